@@ -68,6 +68,7 @@ class Installation:
         }
         # The browser tests set this for themselves, and it would hide mistakes in the server.
         self.env.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # As in `bin/start`.
         self.process = None
         self._log = None
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -33,6 +34,10 @@ def pytest_addoption(parser):
 def pytest_load_initial_conftests(early_config):
     """Runs as a wrapper to come before pytest-django, which reads the settings in this hook."""
     heap.collect_rarely()
+    # Tests start hundreds of processes, and each would compile its imports anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+
     home = Path(tempfile.mkdtemp(prefix="skillhall-test-"))
     early_config.add_cleanup(lambda: shutil.rmtree(home))
     installation = early_config.stash[INSTALLATION] = Installation(home)
