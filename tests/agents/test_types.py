@@ -4,6 +4,8 @@ import zipfile
 import pytest
 
 from apps.accounts.permissions import Holder
+from apps.agents import access, services
+from apps.agents.builtin import NAMES
 from apps.agents.models import AgentType
 from tests.support.cast import Api
 
@@ -70,6 +72,52 @@ def test_an_editor_cannot_reveal_or_share_and_a_read_token_cannot_write(cast, ad
 def test_bad_input_names_its_field(cast, values, status, field):
     response = cast.owner.api.send("post", "agents/", **{"name": "clerk", **values})
     assert (response.status_code, list(response.json()["errors"])) == (status, [field])
+
+
+def test_what_is_typed_is_tidied_and_a_list_of_tools_stays_with_its_mode(cast, add_type):
+    row = add_type(
+        description="Files\n letters.",
+        prompt="\n  File them.\r\n\n",
+        tool_mode="list",
+        tools=["Read", "Grep"],
+        disallowed_tools=["Task", "Bash, Edit"],
+        provider="openai",
+        model=" small\n",
+    )
+    services.update_type(cast.owner.actor, row.id, version=1, tool_mode="list")
+    services.update_type(cast.owner.actor, row.id, version=2, name="filer")
+
+    row.refresh_from_db()
+    assert (row.description, row.prompt, row.model) == ("Files letters.", "  File them.", "small")
+    assert (row.tools, row.disallowed_tools) == (["Read", "Search"], ["Delegate", "Bash", "Edit"])
+
+
+def test_each_action_has_its_own_types(cast, add_type):
+    member = [Holder("account", cast.member.id)]
+    add_type("open")
+    add_type("given", audience=member)
+    add_type("edited", audience=[], editors=member)
+    add_type("closed", audience=[])
+
+    def types(person, action):
+        return {row.name for row in access.permitted_types(person.actor, action)} - NAMES
+
+    assert types(cast.member, "use") == {"open", "given"}
+    assert types(cast.member, "view") == {"open", "given", "edited"}
+    assert (types(cast.member, "change"), types(cast.member, "delete")) == ({"edited"}, set())
+    assert types(cast.owner, "use") == {"open"}
+    assert types(cast.owner, "delete") == {"open", "given", "edited", "closed"}
+
+
+def test_a_type_is_shown_without_what_is_hidden_and_with_ones_own_model(cast, add_type, explore):
+    member, row = cast.member.actor, add_type(metadata={"color": "red"})
+    services.update_type(member, explore.id, version=1, provider="openai", model="small")
+
+    hidden, chosen = (access.get_to_show(member, one.id) for one in (row, explore))
+
+    assert (hidden.prompt, hidden.metadata, hidden.may_change) == ("", {}, False)
+    assert (chosen.provider, chosen.model, chosen.version) == ("openai", "small", 2)
+    assert chosen.prompt == explore.prompt
 
 
 def test_an_unknown_tool_is_kept_and_flagged(cast):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 from django.utils import timezone
 
-from apps.analytics import charts, services, tasks
+from apps.analytics import access, charts, digests, services, tasks
 from apps.analytics.models import Pin, Result
 from tests.analytics.support import store, where
 from tests.support.races import race
@@ -73,6 +73,22 @@ def test_a_shared_pin_runs_anew_as_whoever_looks(cast):
         assert ("your own data" in tile) is (who == "member")
         assert cast[who].api.get(f"pins/{pins[0].id}/result/").json()["rows"] == [[cost]]
         assert len(cast[who].api.results("pins/")) == count
+
+
+def test_a_personal_pin_and_a_digest_are_their_accounts_alone(cast):
+    member, owner = cast.member.actor, cast.owner.actor
+    pin = services.create_pin(member, store(cast.member).id)
+    digests.update_subscription(member, frequency="weekly")
+
+    assert [list(access.visible_pins(actor)) for actor in (member, owner)] == [[pin], []]
+    assert [access.get_subscription(a).frequency for a in (member, owner)] == ["weekly", "off"]
+
+
+def test_a_result_goes_with_its_dataset(cast):
+    kept, gone = store(cast.owner), store(cast.owner)
+    Result.objects.filter(id=gone.id).update(query={"dataset": "of_a_removed_app"})
+
+    assert list(access.own_results(cast.owner.actor)) == [kept]
 
 
 def test_a_pin_that_its_dataset_has_outgrown_says_so(cast):

@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 from django.db import connection
 
-from apps.accounts.actors import Trust
+from apps.accounts.actors import Rehearsal, Trust
 from apps.accounts.models import Capability, Plan, Tenant, TenantSettings
 from apps.accounts.services.tenants import update_settings
 from apps.analytics.experiments import set_modes
@@ -65,6 +65,9 @@ def test_a_missing_capability_leaves_its_tools_unnamed(cast):
 def test_tours_and_forms_need_a_browser_and_their_experiment(cast):
     browser_only = {"FillForm", "StartTour"}
     assert tools_of(replace(cast.owner.actor, trust=Trust.FULL)) == EVERY_TOOL - browser_only
+
+    rehearsing = replace(cast.owner.actor, trust=Trust.FULL, rehearsal=Rehearsal())
+    assert tools_of(rehearsing) == EVERY_TOOL
 
     set_modes(cast.owner.actor, forms="off")
 

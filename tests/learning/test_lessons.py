@@ -2,7 +2,9 @@
 
 import pytest
 
+from apps.learning import access
 from apps.learning.models import Lesson
+from apps.plugins.services import update_plugin
 from apps.skills import services
 from apps.skills.models import Skill
 from tests.learning.steps import add_learned, learned, run
@@ -81,6 +83,18 @@ def test_undoing_an_improvement_puts_the_old_text_back_as_the_persons(cast, lear
 
     skill.refresh_from_db()
     assert (skill.body, skill.version, skill.learned) == ("1. Pour.", 3, False)
+
+
+def test_a_lesson_shows_what_it_changed_while_its_account_has_skills(cast, learn):
+    learn()
+    learn("/steep-tea", body="1. Wait four minutes.")
+
+    second, first = map(access.compare_lesson, access.own_lessons(cast.member.actor))
+
+    assert (list(first), list(second)) == (["Description", "Instructions"], ["Instructions"])
+    assert [line.kind for line in second["Instructions"]] == ["removed", "added"]
+    update_plugin(cast.owner.actor, "skills", enabled=False)
+    assert not access.own_lessons(cast.member.actor)
 
 
 def test_undo_never_loses_a_later_edit(cast, learn):

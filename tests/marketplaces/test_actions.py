@@ -1,12 +1,14 @@
 import pytest
 
+from apps.accounts.permissions import Holder
 from apps.approvals import services
 from apps.core.tools import ToolError
+from apps.marketplaces.installing import install_plugin
 from apps.marketplaces.models import Entry, Marketplace
 from apps.plugins.models import Plugin
 from apps.skills.switches import list_switches
 from tests.approvals.conftest import ask, carry_out, lines
-from tests.marketplaces.repositories import TOWN, bodies, ok, skill, upload
+from tests.marketplaces.repositories import TOWN, bodies, listing, ok, skill, upload
 
 
 def test_a_plugin_is_installed_updated_and_removed_as_its_previews_showed(cast):
@@ -47,6 +49,30 @@ def test_a_plugin_is_installed_updated_and_removed_as_its_previews_showed(cast):
         ask(admin, "plugin.install", plugin="roads")
     carry_out(admin, "marketplace.remove", marketplace="town")
     assert not Marketplace.objects.exists()
+
+
+def test_the_preview_of_an_install_is_of_the_marketplace_that_is_named(cast):
+    ok(upload(cast.owner, TOWN))
+    Entry.objects.update(remote={"source": ["elsewhere"]})
+    files = TOWN | listing("parks", name="rival") | {"parks/agents/warden.md": skill("warden")}
+    ok(upload(cast.owner, files))
+
+    shown = lines(ask(cast.owner, "plugin.install", plugin="parks", marketplace="rival"))
+
+    digest = Entry.objects.get(marketplace__name="rival").latest
+    assert shown == {
+        "Marketplace": ["added rival"],
+        "Release": [f"added 1.0.0 {digest}"],
+        "Skills": ["added mow", "added survey"],
+        "Agent types": ["added ranger", "added warden"],
+    }
+
+
+def test_a_change_to_a_marketplace_reaches_those_who_have_its_plugins(cast):
+    ok(upload(cast.owner, TOWN))
+    install_plugin(cast.owner.actor, "parks", grants=[Holder("account", cast.member.id)])
+
+    assert ask(cast.owner, "marketplace.update", marketplace="town", folder="a").reach == 1
 
 
 def test_a_marketplace_is_not_looked_up_before_the_approval_and_takes_no_secret(

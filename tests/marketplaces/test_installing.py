@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from apps.core.errors import NameTaken
-from apps.marketplaces import installing, services
+from apps.marketplaces import access, installing, services
 from apps.marketplaces.models import Entry, Marketplace, Release
 from apps.skills.models import Blob, Skill
 from apps.tool_servers.models import ToolServer
@@ -130,6 +130,23 @@ def test_a_name_that_is_taken_is_refused(cast, publish):
     ]
 
 
+def test_of_namesakes_the_first_added_is_offered_until_another_is_installed(cast):
+    def offered():
+        entries = access.visible_entries(cast.owner.actor).filter(name="parks")
+        return [entry.marketplace.name for entry in entries]
+
+    ok(upload(cast.owner, TOWN))
+    rival = ok(upload(cast.owner, TOWN | listing("parks", name="rival")))["id"]
+    assert offered() == ["town", "rival"]
+
+    plugin = installing.install_plugin(cast.owner.actor, "parks", marketplace=rival)
+
+    assert offered() == ["rival", "town"]
+    assert (plugin.description, plugin.grantable) == ("Trees and lawns.", True)
+    rows = cast.owner.api.results("marketplaces/")
+    assert [(row["available"], row["installed"]) for row in rows] == [(1, 1), (2, 0)]
+
+
 def test_an_archive_of_skills_is_one_plugin_even_if_it_is_called_skills(cast):
     ok(upload(cast.owner, {"tea/SKILL.md": skill("tea")}, filename="skills.zip"))
 
@@ -175,6 +192,9 @@ def test_a_bad_source_is_refused_with_its_cause(cast, files, values, cause):
 def test_an_update_waits_shows_its_changes_and_can_be_taken_back(cast, publish):
     publish(NEWER)
     assert state(cast) == BEFORE
+    entry = Entry.objects.get(name="parks")
+    assert [release.version for release in access.releases_of(entry)] == ["2.0.0", "1.0.0"]
+    assert access.get_current(entry).version == "1.0.0"
 
     response = cast.owner.api.get("plugins/parks/changes/")
     changes = ok(response)
@@ -228,11 +248,28 @@ def test_a_failure_halfway_leaves_the_old_state_whole(cast, publish, monkeypatch
     assert state(cast) == AFTER
 
 
-def test_a_slip_in_a_file_deletes_no_skill(cast, publish):
-    publish(NEWER | {"parks/skills/survey/SKILL.md": b""})
+def test_a_slip_in_a_file_deletes_no_skill_or_type(cast, publish):
+    for path in ["parks/skills/survey/SKILL.md", "parks/agents/ranger.md"]:
+        publish(NEWER | {path: b"\0"})
 
-    assert "parks/skills/survey/SKILL.md can no longer be read" in refusal(post(cast, "update"))
+        assert f"{path} can no longer be read. This file" in refusal(post(cast, "update"))
     assert state(cast) == BEFORE
+
+
+def test_an_unreadable_list_of_servers_stops_only_an_update_that_would_lose_some(cast, publish):
+    def update(files):
+        publish(files)
+        return post(cast, "update")
+
+    broken = {"parks/.mcp.json": b"{"}
+    inline = {f"parks/{PLUGIN}": as_json(mcpServers={"map": {"url": "https://map.test/"}})}
+    ok(update(TOWN | broken))
+    ok(update(TOWN | broken | inline))
+    ok(update(TOWN | broken | inline | {"parks/skills/new/SKILL.md": b""}))
+    ok(update(NEWER))
+
+    assert ".mcp.json can no longer be read" in refusal(update(NEWER | broken))
+    assert state(cast) == AFTER
 
 
 def test_an_entry_that_lost_its_name_does_not_withdraw_the_plugin(cast, publish):
@@ -242,6 +279,8 @@ def test_an_entry_that_lost_its_name_does_not_withdraw_the_plugin(cast, publish)
     publish(TOWN | listing("roads"))
     ok(post(cast, "update"))
     assert state(cast) == ("withdrawn", {}, [], [])
+    installing.remove_plugin(cast.owner.actor, "parks")
+    assert [entry.name for entry in Entry.objects.all()] == ["roads"]
 
 
 def test_a_release_for_a_newer_skillhall_is_refused_with_both_versions(cast, publish):

@@ -7,13 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.accounts.models import Interface
+from apps.agents.models import AgentType
 from apps.agents.services import create_type, update_type
+from apps.approvals import services as proposals
 from apps.formats.agent import AgentDocument
 from apps.formats.names import check_name
 from apps.formats.skill import SkillDocument
 from apps.skills import services
 from apps.skills.findings import accept_findings
-from apps.sync.manifests import choose_local_names
+from apps.sync import access
+from apps.sync.manifests import choose_local_names, list_entries
+from apps.sync.services import record_sync
 from tests.support.plugins import install_plugin
 from tests.sync.support import revise, skill_text
 
@@ -74,6 +78,35 @@ def test_commands_that_only_passed_through_the_recipient_are_held(cast, machine)
     assert held(cast.owner) == {"plugin", "plugin-type"}
 
 
+def test_whoever_saved_a_skills_present_text_is_its_author(cast):
+    owner, admin = cast.owner, cast.admin
+    revise(admin, owner.add_skill("new-body", scope="shared"), body=RUNS)
+    revise(admin, owner.add_skill("new-keys", scope="shared"), front_matter={"hooks": "x"})
+    cast.member.add_skill("same-words", body=RUNS)
+    skill = admin.add_skill("suggested", scope="shared")
+    change = {"skill": skill.id, "version": 1, "body": RUNS}
+    proposal = proposals.propose(cast.member.actor, action="skill.change", arguments=change)
+    proposals.approve(admin.actor, proposal.id)
+
+    assert held(admin) == {"suggested"}
+    assert held(owner) == {"new-body", "new-keys", "suggested"}
+
+
+def test_whoever_saved_an_agent_types_present_keys_by_hand_is_their_author(cast):
+    owner, admin, hooks = cast.owner.actor, cast.admin.actor, {"metadata": {"hooks": "x"}}
+    update_type(admin, create_type(owner, name="taken-over").id, version=1, **hooks)
+    update_type(admin, create_type(owner, name="touched", **hooks).id, version=1, prompt="New.")
+    create_type(replace(admin, interface=Interface.CHAT), name="by-model", **hooks)
+    create_type(admin, name="imported", **hooks)
+    AgentType.objects.filter(name="imported").update(imported_digest="a")
+    create_type(owner, name="harmless", metadata={"color": "red", "hooks": ""}, prompt_visible=True)
+
+    assert held(cast.admin) == {"touched", "by-model", "imported"}
+    assert [(one.name, hold) for one, hold in access.types_to_sync(cast.member.actor)] == [
+        ("harmless", "")
+    ]
+
+
 def test_the_earlier_version_stays_while_a_new_one_is_held(cast, machine):
     skill = cast.admin.add_skill("tea", scope="shared")
     machine.sync()
@@ -119,6 +152,17 @@ def test_admins_see_each_accounts_last_sync_and_that_use_is_unknown(cast, machin
     unused = cast.admin.web.get(cast.url("skills/unused/")).text
     assert unused.count("Use unknown") == 1
     assert unused.index(">synced<") < unused.index("Use unknown") < unused.index(">idle<")
+
+
+def test_last_syncs_come_newest_first_and_only_what_was_sent_counts_as_synced(cast):
+    sent = cast.member.add_skill("sent")
+    kept_back = write_as(cast.member, Interface.LEARNING, "kept-back")
+    for person in (cast.member, cast.owner):
+        record_sync(person.actor, list_entries(person.actor), machine="laptop")
+
+    syncs = access.visible_syncs(cast.owner.actor)
+    assert [row.account_id for row in syncs] == [cast.owner.id, cast.member.id]
+    assert access.synced_skill_ids(cast.owner.actor) & {sent.id, kept_back.id} == {sent.id}
 
 
 WORDS = st.sampled_from(["a", "b", "a-b", "a-a-b", "x" * 64])
