@@ -22,7 +22,6 @@ MANAGEMENT_COMMANDS = {
     "create-token": "Print a new API token for an account.",
     "login-link": "Print a one-time sign-in link.",
     "try-learning": "Try a profile's model as a reviewer, on labelled conversations.",
-    "rotate-key": "Encrypt the stored secrets with a new master key.",
     "migrate": "Bring the database up to date, as `up` does.",
 }
 
@@ -101,7 +100,7 @@ for name, summary in MANAGEMENT_COMMANDS.items():
         context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     )(run_management_command)
 
-for command in (operations.backup, operations.restore, operations.doctor):
+for command in (operations.backup, operations.restore, operations.rotate_key, operations.doctor):
     app.command(rich_help_panel=MANAGING)(command)
 
 client.register(app)

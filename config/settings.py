@@ -19,9 +19,8 @@ RESOURCES = environment.resource_dir()
 PUBLIC_URL = environment.public_url()
 REDIS_URL = environment.redis_url()
 SECRET_KEY = environment.secret_key()
-# Functions, so that running processes follow a rotation.
+# A function, so that running processes follow a rotation.
 MASTER_KEYS = environment.master_keys
-ADD_MASTER_KEY = environment.add_master_key
 ALLOWED_ENDPOINTS = [
     endpoint.strip()
     for endpoint in env.list("SKILLHALL_ALLOWED_ENDPOINTS", default=[])

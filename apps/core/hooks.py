@@ -44,9 +44,6 @@ tenant_deleting: Hook[[int]] = Hook()
 # Takes a tenant's id, once its rows are gone, for what was kept outside Postgres.
 tenant_deleted: Hook[[int]] = Hook()
 
-# Runs in `rotate-key`, for apps to seal their secrets anew. Raises if one cannot be opened.
-master_key_rotated: Hook[[]] = Hook()
-
 # Takes a user's id, when every way in that they had must stop working.
 credentials_revoked: Hook[[int]] = Hook()
 

@@ -8,12 +8,11 @@ from django.http import HttpRequest
 from apps.accounts.actors import Actor
 from apps.accounts.models import User
 from apps.core import hooks
-from apps.signin import sealing, sessions
+from apps.signin import sessions
 from apps.signin.models import Policy
 from apps.signin.services import credentials
 
 hooks.credentials_revoked.register(credentials.revoke_all)
-hooks.master_key_rotated.register(sealing.reseal_all)
 
 
 @hooks.tenant_prepared.register

@@ -39,6 +39,20 @@ def restore(
     print(f"Restored {file}. It holds secrets, so keep it private or delete it.")
 
 
+def rotate_key() -> None:
+    """Encrypt the stored secrets with a new master key."""
+    _load_django()
+    from config.operations import sealed
+    from config.runtime.checks import check_database
+
+    check_database()
+    environment.add_master_key()
+    print(f"Sealed {sealed.reseal_all()} secrets anew.")
+    if unreadable := sealed.find_unreadable():
+        raise SetupError(sealed.explain_unreadable(unreadable))
+    print("Only backups need the earlier master keys.")
+
+
 def doctor() -> None:
     """Check the installation, and name each fix. Exits 1 if there is a problem."""
     _load_django()

@@ -4,24 +4,18 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from smtplib import SMTPException
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core import mail
-from django.core.exceptions import ValidationError
 
-from apps.accounts.sweeps import tenants_with
 from apps.core import metrics
-from apps.core.row_security import tenant_scope
-from apps.profiles import keys
-from apps.profiles.models import Connection
 from apps.skills.search import encoder
 from apps.workspace.sandbox.status import try_sandbox
 from config import environment
 from config.celery import app
 from config.environment import SetupError
-from config.operations import releases
+from config.operations import releases, sealed
 from config.runtime import checks, network
 from config.runtime.errors import first_line
 from config.runtime.roles import Queue
@@ -72,17 +66,8 @@ def _check_migrations() -> None:
 
 
 def _check_master_key() -> None:
-    sealed = Connection.objects.exclude(sealed_key="")
-    try:
-        for tenant_id in tenants_with(sealed):
-            with tenant_scope(tenant_id):
-                for connection in sealed.all():
-                    keys.open_key(connection)
-    except ValidationError:
-        raise SetupError(
-            "It does not open the stored API keys. Put the earlier one back after it, in "
-            f"SKILLHALL_MASTER_KEY or in {settings.HOME}/master-keys."
-        ) from None
+    if unreadable := sealed.find_unreadable():
+        raise SetupError(sealed.explain_unreadable(unreadable))
 
 
 def _check_web() -> None:
@@ -131,7 +116,7 @@ def _check_mail() -> None:
     try:
         with mail.get_connection():
             pass
-    except (OSError, SMTPException) as error:
+    except OSError as error:
         raise SetupError(f"Cannot use it ({first_line(error)}). Correct EMAIL_URL.") from None
 
 

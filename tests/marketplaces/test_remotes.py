@@ -5,13 +5,10 @@ import hashlib
 
 import psutil
 import pytest
-from cryptography.fernet import Fernet
 from django.utils import timezone
 
 from apps.accounts.models import AuditEntry
-from apps.core import hooks
 from apps.marketplaces import checking, credentials
-from apps.marketplaces.hooks import reseal_all
 from apps.marketplaces.models import Marketplace
 from tests.exchange.git_server import GitServer, Handler, git
 from tests.formats.uploads import make_zip
@@ -197,20 +194,3 @@ def test_a_credential_stays_only_with_its_server(url, credential, pair):
     credentials.set_address(marketplace, url, credential)
 
     assert credentials.open_secrets(marketplace).pair == pair
-
-
-def test_a_new_master_key_seals_the_credential_anew(cast, settings, monkeypatch):
-    marketplace = Marketplace(tenant=cast.tenant, name="town")
-    credentials.set_address(marketplace, "https://git.test/a/b", "me:pw")
-    marketplace.save()
-    # Other tests' rows must stay as the running installation can read them.
-    monkeypatch.setattr("apps.plugins.sealing.tenants_with", lambda rows: [cast.tenant.id])
-    keys = [Fernet.generate_key(), *settings.MASTER_KEYS()]
-    settings.MASTER_KEYS = lambda: keys
-
-    reseal_all()
-
-    del keys[1:]
-    assert credentials.open_secrets(Marketplace.objects.get()).pair == ("me", "pw")
-    assert reseal_all in hooks.master_key_rotated._functions
-    Marketplace.objects.all().delete()

@@ -1,18 +1,15 @@
 """Approving a server, its credential, and keeping its list of tools."""
 
 import pytest
-from cryptography.fernet import Fernet
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 from starlette.responses import Response
 
 from apps.accounts.models import AuditEntry
-from apps.core import hooks
 from apps.core.errors import StaleVersion
 from apps.core.tools import offered_tools
 from apps.tool_servers import client, listing, services, tasks
 from apps.tool_servers.credentials import Credential
-from apps.tool_servers.hooks import reseal_all
 from apps.tool_servers.models import LentTool, ToolServer
 from tests.support.installation import wait_for
 from tests.support.tool_server import CLOSE, FIND, TOKEN, approve, check, checked, declare
@@ -126,22 +123,6 @@ def test_a_server_that_goes_down_says_why_and_comes_back(cast, desk, server):
     assert (down.state, down.problem) == ("down", "The server refused the credential (HTTP 401).")
     assert down.check_due_at <= timezone.now() + listing.RETRY
     assert (check(cast, server).state, checked(server).problem) == ("ready", "")
-
-
-def test_credentials_follow_the_master_key(cast, server, settings, monkeypatch):
-    # Other tests' tenants must stay readable with the installation's key.
-    monkeypatch.setattr("apps.plugins.sealing.tenants_with", lambda rows: [cast.tenant.id])
-    old, new = settings.MASTER_KEYS(), Fernet.generate_key()
-    settings.MASTER_KEYS = lambda: [new]
-    with pytest.raises(ValidationError, match="credentials of 1 tool servers"):
-        reseal_all()
-
-    settings.MASTER_KEYS = lambda: [new, *old]
-    reseal_all()
-
-    settings.MASTER_KEYS = lambda: [new]
-    assert Credential.of(checked(server)).token == TOKEN
-    assert reseal_all in hooks.master_key_rotated._functions
 
 
 def test_approval_refuses_an_address_that_the_operator_has_not_listed(cast, desk, settings):

@@ -9,10 +9,9 @@ from django.utils.translation import gettext as _
 
 from apps.accounts import audit, permissions
 from apps.accounts.access import get_visible
-from apps.accounts.actors import Actor, Operator, Trust
-from apps.accounts.models import Scope, Tenant
+from apps.accounts.actors import Actor, Trust
+from apps.accounts.models import Scope
 from apps.core.outgoing import AddressRefused, check_url
-from apps.core.row_security import tenant_scope
 from apps.core.work import release_connection
 from apps.profiles import access, keys, routes
 from apps.profiles.llm import listing
@@ -94,23 +93,6 @@ def _ask_for_models(connection: Connection) -> list[str]:
     except ModelError as error:
         raise ValidationError(str(error)) from None
     return [name for name in names if name in (connection.allowed_models or names)]
-
-
-def reseal_keys(operator: Operator) -> tuple[int, int]:
-    """Seals every key with the current master key. Counts those done and those unreadable."""
-    done = unreadable = 0
-    for tenant_id in Tenant.objects.values_list("id", flat=True):
-        with tenant_scope(tenant_id), transaction.atomic():
-            for connection in Connection.objects.exclude(sealed_key="").select_for_update():
-                try:
-                    keys.seal_key(connection, keys.open_key(connection))
-                except ValidationError:
-                    unreadable += 1
-                    continue
-                connection.save(update_fields=["sealed_key"])
-                audit.record(operator, "connection.resealed", connection)
-                done += 1
-    return done, unreadable
 
 
 def _write(actor: Actor, event: str, connection: Connection, changes: Changes) -> None:
