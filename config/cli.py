@@ -40,6 +40,7 @@ def up(host: Host = environment.DEFAULT_HOST, port: Port = environment.DEFAULT_P
     """Migrate, then run everything until Ctrl-C."""
     from config.runtime.up import up
 
+    environment.master_keys()  # Refuses a malformed one now, and not at its first use.
     up(host, port)
 
 
@@ -131,5 +132,6 @@ def _run_django(arguments: list[str]) -> None:
 def _check_services() -> None:
     from config.runtime import checks
 
+    environment.master_keys()
     checks.check_database()
     checks.check_redis()

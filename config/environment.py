@@ -7,6 +7,7 @@ import base64
 import fcntl
 import hashlib
 import os
+import re
 import secrets
 import tempfile
 from collections.abc import Callable, Iterator
@@ -145,7 +146,13 @@ def adopt_secret_key(key: str) -> None:
 def master_keys() -> list[str]:
     """Return the Fernet keys that encrypt stored secrets, the current one first."""
     keys = variable("SKILLHALL_MASTER_KEY") or _read_or_create("master-keys", _new_master_key)
-    return keys.replace(",", " ").split()
+    listed = keys.replace(",", " ").split()
+    if not listed or not all(re.fullmatch(r"[A-Za-z0-9+/_-]{43}=", key) for key in listed):
+        raise SetupError(
+            "Each key in SKILLHALL_MASTER_KEY, or in the data folder's master-keys, must be 32 "
+            "bytes in base64. `openssl rand -base64 32` makes one."
+        )
+    return listed
 
 
 def add_master_key() -> bool:

@@ -66,6 +66,7 @@ def _check_migrations() -> None:
 
 
 def _check_master_key() -> None:
+    environment.master_keys()
     if unreadable := sealed.find_unreadable():
         raise SetupError(sealed.explain_unreadable(unreadable))
 

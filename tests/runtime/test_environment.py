@@ -41,10 +41,11 @@ def test_a_new_master_key_comes_first_and_old_secrets_stay_readable():
 
 
 def test_master_keys_from_the_environment_are_left_alone(home, monkeypatch):
-    monkeypatch.setenv("SKILLHALL_MASTER_KEY", "new, old")
+    keys = [Fernet.generate_key().decode(), "+/" * 21 + "A="]
+    monkeypatch.setenv("SKILLHALL_MASTER_KEY", ", ".join(keys))
 
     assert not environment.add_master_key()
-    assert environment.master_keys() == ["new", "old"]
+    assert environment.master_keys() == keys
     assert not (home / "master-keys").exists()
 
 

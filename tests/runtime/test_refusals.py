@@ -43,6 +43,7 @@ def test_a_busy_port(make_installation):
         ("REDIS_URL", "redis://:hunter2@127.0.0.1:{port}/0"),
         ("REDIS_URL", ":hunter2@127.0.0.1:{port}"),
         ("SKILLHALL_PUBLIC_URL", "skills.example.com"),
+        ("SKILLHALL_MASTER_KEY", "hunter2"),
     ],
 )
 def test_a_setting_that_leads_nowhere(make_installation, name, value):
