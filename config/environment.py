@@ -105,6 +105,9 @@ def broker_url() -> str:
         location, _, query = url.removeprefix("unix://").partition("?")
         options = f"&{query}".replace("&db=", "&virtual_host=").removeprefix("&")
         return f"redis+socket://{location}?{options}".removesuffix("?")
+    if url.startswith("rediss://") and "ssl_cert_reqs=" not in url:
+        # Unlike redis-py, Celery checks no certificate unless it is told to.
+        return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required"
     return url
 
 

@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
+from ssl import CERT_NONE, CERT_REQUIRED
 
+import kombu
 import pytest
 from cryptography.fernet import Fernet, MultiFernet
 
@@ -85,3 +87,17 @@ def test_celery_uses_the_database_that_a_redis_socket_url_names(monkeypatch):
     monkeypatch.setenv("REDIS_URL", "unix:///run/redis.sock?db=3")
 
     assert environment.broker_url() == "redis+socket:///run/redis.sock?virtual_host=3"
+
+
+@pytest.mark.parametrize(
+    ("query", "check"),
+    [
+        ("", CERT_REQUIRED),
+        ("?ssl_ca_certs=ca.pem", CERT_REQUIRED),
+        ("?ssl_cert_reqs=none", CERT_NONE),
+    ],
+)
+def test_celery_checks_the_certificate_of_redis_unless_told_not_to(monkeypatch, query, check):
+    monkeypatch.setenv("REDIS_URL", f"rediss://127.0.0.1:9/0{query}")
+
+    assert kombu.Connection(environment.broker_url()).ssl["ssl_cert_reqs"] == check
