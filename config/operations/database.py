@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from psycopg.conninfo import make_conninfo
 
+from apps.core.management.commands.migrate import GRANTS
 from config import environment
 from config.environment import SetupError
 from config.runtime import binaries, checks, locks
@@ -18,12 +19,13 @@ from config.runtime.services import Postgres
 from config.runtime.supervisor import Supervisor
 
 _BEFORE = b"BEGIN; DROP SCHEMA public CASCADE;\n"
-# With a new epoch, each host builds its search index anew.
-_AFTER = b"""
+# A dump holds no privileges. With a new epoch, each host builds its search index anew.
+_AFTER = f"""
     ALTER SCHEMA public OWNER TO pg_database_owner;
+    {GRANTS}
     UPDATE public.skills_library SET epoch = gen_random_uuid();
     COMMIT; ANALYZE;
-"""
+""".encode()
 # Postgres 15 and 16 do not know this setting.
 _TOO_NEW = b"SET transaction_timeout = 0;\n"
 

@@ -1,5 +1,7 @@
 """Another installation's embedded services stand in for an operator's own."""
 
+import gzip
+import io
 import socket
 import uuid
 
@@ -7,6 +9,8 @@ import psycopg
 import pytest
 
 from config import environment
+from config.operations import database
+from config.runtime import checks
 from tests.runtime.probes import OWNER, accepts, create_token, refusal, status_of
 from tests.support.installation import wait_for
 
@@ -76,3 +80,14 @@ def test_an_unfit_database_is_refused(make_installation, make_database, options,
     server = make_installation(env=make_database(options))
 
     assert fix in refusal(server.run("up", "--port", server.port))
+
+
+def test_what_a_restore_loads_is_open_to_the_application_at_once(make_database, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", make_database()["DATABASE_URL"])
+    dump = b"CREATE SCHEMA public; CREATE TABLE public.skills_library (epoch uuid);\n"
+
+    database.load(io.BytesIO(gzip.compress(dump)))
+
+    with checks.connect() as connection:
+        connection.execute("SET ROLE pg_database_owner")
+        assert connection.execute("SELECT * FROM skills_library").fetchall() == []

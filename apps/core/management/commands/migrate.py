@@ -5,7 +5,7 @@ from django.db import connection
 
 from apps.core import hooks
 
-_GRANTS = """
+GRANTS = """
     GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO pg_database_owner;
     GRANT USAGE ON ALL SEQUENCES IN SCHEMA public TO pg_database_owner;
 """
@@ -20,7 +20,7 @@ class Command(migrate.Command):
             cursor.execute("SELECT pg_advisory_lock(hashtext('skillhall.migrate')); SET ROLE NONE")
             try:
                 super().handle(*args, **options)
-                cursor.execute(_GRANTS)
+                cursor.execute(GRANTS)
                 cursor.execute("RESET ROLE")
                 if not any(options[name] for name in ("app_label", "plan", "check_unapplied")):
                     hooks.migrated.run()
