@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from apps.client import cli as client
+from apps.core.queues import Queue
 from config import environment
 from config.operations import cli as operations
 from config.runtime import heap
 from config.runtime.errors import exit_on_setup_error
-from config.runtime.roles import Queue, Worker
+from config.runtime.roles import Worker
 from config.runtime.supervisor import Supervisor
 
 SERVING = "Run the server"

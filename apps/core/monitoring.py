@@ -21,10 +21,10 @@ from starlette.responses import PlainTextResponse, Response
 from apps.core import metrics
 from apps.core.logs import request_id
 from apps.core.middleware import Handler
+from apps.core.queues import UPKEEP, Queue
 
 logger = logging.getLogger("access")
 
-_QUEUES = ["turns", "background", "upkeep"]
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _GIVEN_ID = re.compile(r"[A-Za-z0-9_.-]{8,64}")
 _REQUESTS = Histogram(
@@ -90,7 +90,7 @@ class _Installation(Collector):
 
 def _of_workers() -> Iterator[Metric]:
     queued = GaugeMetricFamily("skillhall_queued_tasks", "Tasks that wait.", labels=["queue"])
-    for name in _QUEUES:
+    for name in [*Queue, UPKEEP]:
         queued.add_metric([name], metrics.queue_length(name))
     runs = CounterMetricFamily("skillhall_tasks", "Tasks that ended.", labels=["task", "outcome"])
     for labels, count in metrics.task_runs().items():

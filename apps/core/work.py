@@ -10,6 +10,7 @@ from celery import Task, current_app, shared_task
 from django.db import DatabaseError, connection, transaction
 
 from apps.core.logs import request_id
+from apps.core.queues import UPKEEP
 from apps.core.row_security import tenant_scope
 
 logger = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ def every(*, seconds: int) -> Callable[[Callable[[], None]], "Task[[], None]"]:
 
     def schedule(function: Callable[[], None]) -> "Task[[], None]":
         task = shared_task(function)
-        options: dict[str, Any] = {"queue": "upkeep", "expires": seconds}
+        options: dict[str, Any] = {"queue": UPKEEP, "expires": seconds}
         current_app.add_periodic_task(seconds, task.s(), name=task.name, **options)
         return task
 

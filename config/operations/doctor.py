@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core import mail
 
 from apps.core import metrics
+from apps.core.queues import Queue
 from apps.skills.search import encoder
 from apps.workspace.sandbox.status import try_sandbox
 from config import environment
@@ -18,7 +19,6 @@ from config.environment import SetupError
 from config.operations import releases, sealed
 from config.runtime import checks, network
 from config.runtime.errors import first_line
-from config.runtime.roles import Queue
 
 LEAST_FREE_BYTES = 2**30
 

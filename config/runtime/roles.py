@@ -2,16 +2,11 @@
 
 import os
 import subprocess
-from enum import StrEnum
 
+from apps.core.queues import Queue
 from config import environment
 from config.runtime.process import Process, python_module
 from config.runtime.supervisor import Program
-
-
-class Queue(StrEnum):
-    TURNS = "turns"
-    BACKGROUND = "background"
 
 
 class Web(Program):

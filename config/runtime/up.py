@@ -4,11 +4,12 @@ import sys
 import time
 from contextlib import ExitStack
 
+from apps.core.queues import Queue
 from config import environment
 from config.environment import SetupError
 from config.runtime import binaries, locks, network, process
 from config.runtime.errors import EXPLAINED
-from config.runtime.roles import Queue, Web, Worker
+from config.runtime.roles import Web, Worker
 from config.runtime.services import embedded_services
 from config.runtime.supervisor import Supervisor
 

@@ -9,10 +9,10 @@ import warnings
 from celery.beat import Service
 from celery.exceptions import SecurityWarning
 
+from apps.core.queues import UPKEEP, Queue
 from config import environment
 from config.celery import app
 from config.runtime import heap
-from config.runtime.roles import Queue
 
 # A turn's thread only waits for a model, whereas much background work needs the processor.
 CONCURRENCY = {Queue.TURNS: 200, Queue.BACKGROUND: 8}
@@ -29,7 +29,7 @@ def work(queue: Queue, *, with_beat: bool = False) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     worker = app.Worker(
         hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
-        queues=[queue.value, "upkeep"],
+        queues=[queue.value, UPKEEP],
         pool_cls="threads",
         concurrency=CONCURRENCY[queue],
         loglevel="WARNING",

@@ -6,8 +6,8 @@ from threading import Thread
 import django
 from celery.beat import Service
 
+from apps.core.queues import Queue
 from config.celery import app
-from config.runtime.roles import Queue
 from config.runtime.worker import work
 
 django.setup()
