@@ -7,12 +7,9 @@ from functools import partial
 from typing import Any
 from unittest.mock import patch
 
-import environ
-import psycopg
-
 from benchmarks.skills import Tenant
 from benchmarks.timing import Figure, check, median, milliseconds
-from config import environment
+from config.runtime.checks import connect
 from tests.support.installation import Installation
 from tests.support.model_server import ModelServer
 
@@ -38,10 +35,8 @@ _SEED = f"""
 
 def _seed(installation: Installation, slug: str) -> None:
     """As the tables' owner, whom row security does not bind."""
-    with patch.dict(os.environ, installation.env, clear=True):
-        url = environ.Env.db_url_config(environment.database_url())
-    address = {"host": url["HOST"], "port": url["PORT"], "user": url["USER"], "dbname": url["NAME"]}
-    with psycopg.connect(**address, autocommit=True) as connection:
+    with patch.dict(os.environ, installation.env, clear=True), connect() as connection:
+        connection.autocommit = True
         connection.execute(_SEED.replace("SLUG", slug).encode())
         # What autovacuum would have done while that many rows came in.
         connection.execute("VACUUM ANALYZE profiles_usage")
