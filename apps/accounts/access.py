@@ -12,7 +12,6 @@ from apps.accounts.models import (
     AuditEntry,
     Capability,
     Message,
-    Plan,
     Right,
     Role,
     Team,
@@ -109,18 +108,9 @@ def get_settings(tenant_id: int) -> TenantSettings:
     return TenantSettings.objects.get(tenant_id=tenant_id)
 
 
-def planned_capabilities(tenant_id: int) -> set[str]:
-    plans = Plan.objects.filter(tenant=tenant_id)
-    return _in_plan(plans.values_list("capabilities", flat=True).first())
-
-
-def _in_plan(planned: list[str] | None) -> set[str]:
-    return set(Capability.values if planned is None else planned)
-
-
 class AssistantSettings(NamedTuple):
     switched_on: list[str]
-    planned: list[str] | None
+    planned: set[str]
     business: str
     vocabulary: str
 
@@ -128,18 +118,19 @@ class AssistantSettings(NamedTuple):
 @once_per_actor
 def assistant_settings(actor: Actor) -> AssistantSettings:
     """One statement, as every turn asks."""
-    [row] = fetch_prepared(
+    [(switched_on, planned, business, vocabulary)] = fetch_prepared(
         "SELECT settings.capabilities, plan.capabilities, business, vocabulary "
         "FROM accounts_tenantsettings settings "
         "JOIN accounts_tenant tenant ON tenant.id = settings.tenant_id "
         "LEFT JOIN accounts_plan plan ON plan.id = tenant.plan_id WHERE tenant.id = %s",
         actor.tenant_id,
     )
-    return AssistantSettings(*row)
+    planned = Capability.values if planned is None else planned
+    return AssistantSettings(switched_on, set(planned), business, vocabulary)
 
 
 def capabilities(actor: Actor) -> set[str]:
     """Those that the role allows, the plan includes and the tenant has switched on."""
     settings = assistant_settings(actor)
-    allowed = set(settings.switched_on) & _in_plan(settings.planned)
+    allowed = set(settings.switched_on) & settings.planned
     return allowed if actor.may_ask(Right.MANAGE_SETTINGS) else allowed - {Capability.ACTIONS}

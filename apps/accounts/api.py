@@ -52,7 +52,7 @@ class SettingsViewSet(ActorViewSet):
             "business": settings.business,
             "vocabulary": settings.vocabulary,
             "capabilities": settings.capabilities,
-            "plan_capabilities": sorted(access.planned_capabilities(self.actor.tenant_id)),
+            "plan_capabilities": sorted(access.assistant_settings(self.actor).planned),
         }
         return self.respond(settings.effective() | assistant)
 

@@ -173,7 +173,7 @@ class SettingsForm(MergingForm[TenantSettings]):
     def prepare(self) -> None:
         for name, default in TenantSettings.DEFAULTS.items():
             self.fields[name].widget.attrs["placeholder"] = _("Default: %s") % default
-        if lacking := set(Capability.values) - access.planned_capabilities(self.actor.tenant_id):
+        if lacking := set(Capability.values) - access.assistant_settings(self.actor).planned:
             text = _("Your plan does not include: %s. The operator can change the plan.")
             self.fields["capabilities"].help_text = text % ", ".join(sorted(lacking))
 
