@@ -77,6 +77,15 @@ def test_a_stream_that_stays_shut_ends_with_the_fix(scripted_stream, answer, cou
         list(scripted_stream(*[answer] * count)[0])
 
 
+def test_a_tools_arguments_show_as_the_model_wrote_them():
+    call = {"id": "a", "name": "Brew", "ok": True}
+    arguments = '{"tea": "čaj", "hot": true, "with": {"milk": ["žádné", null]}, "sugar": null}'
+
+    shown = lines(("tool_call", call | {"arguments": arguments}), ("tool_result", call))
+
+    assert shown == ['● Brew čaj, true, {"milk": ["žádné", null]}']
+
+
 def test_tools_councils_and_children_are_shown_and_unknown_events_passed_over():
     ada, child = {"branch": 1}, {"branch": 2}
     shown = lines(

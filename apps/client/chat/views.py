@@ -196,7 +196,9 @@ class RichView:
 def _subject(arguments: str) -> str:
     try:
         return ", ".join(
-            str(value) for value in json.loads(arguments).values() if value is not None
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for value in json.loads(arguments).values()
+            if value is not None
         )
     except (ValueError, AttributeError, RecursionError):
         return arguments
