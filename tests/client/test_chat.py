@@ -5,9 +5,12 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
+from rich.console import Console
 
 from apps.approvals.models import Proposal
 from apps.chat.models import Conversation, Turn
+from apps.client.chat import approvals
+from apps.client.chat.calls import ChatServer
 from apps.skills.models import Skill
 from tests.client.terminal import CTRL_C, CTRL_D, CTRL_U, CTRL_X, DOWN, ENTER, TAB, UP, Terminal
 from tests.support.chat import Chat, add_council, change, last_text, said
@@ -198,3 +201,13 @@ def test_an_agent_token_gets_the_link_and_only_this_conversation_s_proposals(
     assert (
         cast.owner.api.results("proposals/", conversation=Conversation.objects.get().id + 1) == []
     )
+
+
+def test_an_approval_shows_the_link_that_is_given_only_once(cast, installation, monkeypatch):
+    monkeypatch.setattr(approvals, "ask", lambda question: "y")
+    server, console = ChatServer(installation.url, cast.owner.token()), Console(record=True)
+    values = {"action": "invitation.create", "arguments": {"email": "new@example.com"}}
+    cast.owner.api.send("post", "proposals/", **values)
+
+    assert approvals.review(server, console, *server.list_pending())
+    assert f"/join/{cast.slug}/" in console.export_text()

@@ -39,8 +39,10 @@ def _approve(server: ChatServer, console: Console, proposal: Row) -> bool:
         if typed != str(proposal["reach"]):
             raise ClientError("That is not the number, so nothing was changed.")
         values["confirm_reach"] = int(typed)
-    server.decide(proposal["id"], "approve", **values)
+    approved = server.decide(proposal["id"], "approve", **values)
     console.print("Approved.", style="green")
+    if receipt := approved["receipt"]:
+        console.print(styled(receipt), soft_wrap=True)
     return True
 
 

@@ -69,8 +69,8 @@ class ChatServer(Server):
         """Oldest first."""
         return self._list_all("proposals/", pending=True, **query)[::-1]
 
-    def decide(self, proposal_id: int, verb: str, **values: int) -> None:
-        self._call("POST", f"proposals/{proposal_id}/{verb}/", "id", json=values)
+    def decide(self, proposal_id: int, verb: str, **values: int) -> Row:
+        return self._call("POST", f"proposals/{proposal_id}/{verb}/", "id", json=values)
 
     def link_to(self, proposal: Row) -> str:
         return f"{self.url}/t/{self.get_account()['tenant']}/approvals/{proposal['id']}/"
