@@ -116,7 +116,7 @@ class Server:
                 "SKILLHALL_TOKEN takes another."
             )
         if detail := problem.get("detail"):
-            return " ".join([str(detail), *_field_errors(problem.get("errors"), str(detail))])
+            return str(detail)
         if response.has_redirect_location:
             return (
                 f"{self.url} redirects to {response.headers['location']}. "
@@ -136,15 +136,3 @@ def _read_json(response: httpx2.Response) -> dict[str, Any]:
     except ValueError:
         return {}
     return document if isinstance(document, dict) else {}
-
-
-def _field_errors(errors: object, detail: str) -> list[str]:
-    """The messages by field that the detail does not already give."""
-    if not isinstance(errors, dict):
-        return []
-    return [
-        f"{name}: {message}"
-        for name, messages in errors.items()
-        for message in (messages if isinstance(messages, list) else [messages])
-        if str(message) not in detail
-    ]

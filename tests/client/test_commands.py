@@ -109,7 +109,7 @@ def test_search_says_when_nothing_matches(server):
     ("reply", "fix"),
     [
         ((401, {"detail": "Bad token."}), "SKILLHALL_TOKEN"),
-        ((400, {"detail": "Invalid.", "errors": {"file": ["Empty."]}}), "Invalid. file: Empty."),
+        ((400, {"detail": "file: Empty.", "errors": {"file": ["Empty."]}}), "file: Empty."),
         ((413, b"<html>"), "in parts"),
         ((502, b"<html>"), "its log"),
         ((200, b"<html>"), "Check SKILLHALL_URL"),
