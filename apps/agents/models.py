@@ -14,9 +14,9 @@ from apps.core.models import TenantModel
 from apps.core.tools import LENT_PREFIX, lent_names, tool_names
 from apps.formats import limits
 from apps.formats.names import NAME_PATTERN, PLUGIN_NAME_PATTERN
-from apps.formats.tool_limits import is_ruled_out
 from apps.plugins.models import Plugin
 from apps.profiles.models import provider_choices
+from apps.tool_servers.names import is_denied
 
 DELEGATE = "Delegate"
 
@@ -109,14 +109,14 @@ class Definition(NamesModel):
     def allows(self, tool_name: str) -> bool:
         """By name alone. What read-only leaves of a tool is for the tool to say."""
         is_listed = self.tool_mode != ToolMode.LIST or any(_lists(n, tool_name) for n in self.tools)
-        return is_listed and not is_ruled_out(tool_name, self.disallowed_tools)
+        return is_listed and not is_denied(tool_name, self.disallowed_tools)
 
     def unknown_tools(self, name_lent: Callable[[int], list[str]] = lent_names) -> list[str]:
         """A list of types passes a `name_lent` that remembers its answer."""
         known = tool_names()
         if any(name.startswith(LENT_PREFIX) for name in [*self.tools, *self.disallowed_tools]):
             known += name_lent(self.tenant_id)
-        idle = [r for r in self.disallowed_tools if not any(is_ruled_out(n, [r]) for n in known)]
+        idle = [r for r in self.disallowed_tools if not any(is_denied(n, [r]) for n in known)]
         return [one for one in self.tools if not any(_lists(one, n) for n in known)] + idle
 
 

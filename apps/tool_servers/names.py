@@ -5,13 +5,15 @@ A name depends on nothing but those three, so a rule keeps its meaning through a
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from apps.core.tools import LENT_PREFIX
+from apps.formats.tool_limits import is_ruled_out
 
 _MAX_NAME = 64
 _MAX_SERVER_PART = 32
 _HASH_LENGTH = 8
+_MARK = re.compile(rf"-[0-9a-f]{{{_HASH_LENGTH}}}$")
 
 
 def name_server(plugin: str, server: str) -> str:
@@ -32,12 +34,30 @@ def translate(name: str, plugin: str, servers: Iterable[str]) -> str:
     Without a tool, either means the whole server.
     """
     for server in sorted(servers, key=len, reverse=True):
-        theirs = re.escape(_make_plain(server))
+        theirs = f"(?:{re.escape(server)}|{_make_plain(server)})"
         pattern = rf"{LENT_PREFIX}(?:plugin_{plugin}_)?{theirs}(?:__(.*))?"
         if match := re.fullmatch(pattern, name, re.IGNORECASE):
             prefix, tool = name_server(plugin, server), match[1] or "*"
             return prefix + tool if "*" in tool else name_tool(prefix, tool)
     return name
+
+
+def is_denied(name: str, rules: Collection[str]) -> bool:
+    """Whether any of an agent type's denials means this tool. In doubt, it does.
+
+    Where our name ends in a hash, a rule may spell the tool as its server does (`files.delete`) or
+    as Claude Code does (`files_delete`).
+    """
+    if is_ruled_out(name, rules):
+        return True
+    stem = _MARK.sub("", name)
+    if stem == name or not name.startswith(LENT_PREFIX):
+        return False
+    plain = ["*".join(map(_make_plain, rule.lower().split("*"))) for rule in rules]
+    may_be_cut = len(name) == _MAX_NAME
+    return is_ruled_out(stem, plain) or (
+        may_be_cut and any(rule.startswith(stem.lower()) for rule in plain)
+    )
 
 
 def prefix_of(tool_name: str) -> str:

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.tool_servers.names import name_server, name_tool, prefix_of
+from apps.agents.models import AgentType
+from apps.tool_servers.names import name_server, name_tool, prefix_of, translate
 from apps.tool_servers.services import MAX_SERVERS, read_servers
 
 URL = "https://desk.example/mcp"
@@ -64,3 +65,16 @@ def test_names_suit_every_provider_and_stay_apart(plugin, server, tools):
     assert len(names) == len(tools)
     assert all(re.fullmatch(r"mcp__[A-Za-z0-9_-]{1,59}", name) for name in names)
     assert {prefix_of(name) for name in names} == {prefix}
+
+
+@pytest.mark.parametrize("tool", ["files.delete", "files.delete." + "x" * 60])
+def test_a_denial_holds_however_it_spells_a_tool_with_a_dot(tool):
+    prefix = name_server("desk", "my.box")
+    spellings = [tool, tool.replace(".", "_"), "files.del*", f"{tool}*"]
+    theirs = [f"mcp__{server}__{one}" for server in ("my.box", "my_box") for one in spellings]
+    rules = [prefix + one for one in spellings] + [translate(r, "desk", ["my.box"]) for r in theirs]
+
+    for rule in rules:
+        agent_type = AgentType(disallowed_tools=[rule])
+        assert not agent_type.allows(name_tool(prefix, tool)), rule
+        assert agent_type.allows(name_tool(prefix, "files.read")), rule
