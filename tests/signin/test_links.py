@@ -46,6 +46,17 @@ def test_a_sign_in_link_works_once(cast, client):
     assert cast.audit("account.link_created").get().target == cast.member.email
 
 
+def test_a_preview_of_a_sign_in_link_neither_signs_in_nor_uses_it_up(cast, client):
+    link = links.create_sign_in_link(OPERATOR, cast.member.account.user)
+
+    for program in ["Slackbot-LinkExpanding 1.0", "TelegramBot (like TwitterBot)", "WhatsApp/2"]:
+        assert 'method="post"' in client.get(link, headers={"User-Agent": program}).text
+    client.head(link)
+
+    assert client.get(cast.url()).status_code == 302
+    assert client.post(link, follow=True).context["actor"].email == cast.member.email
+
+
 def test_a_sign_in_link_expires(cast, client):
     link = links.create_sign_in_link(OPERATOR, cast.member.account.user)
 

@@ -1,5 +1,6 @@
 """The pages outside any tenant."""
 
+import re
 from typing import Any
 
 from allauth.account.views import LoginView
@@ -11,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_http_methods
 
 from apps.accounts.access import tenants_of
 from apps.accounts.models import Tenant, User
@@ -22,6 +23,9 @@ from apps.signin import access, sessions
 from apps.signin.forms import JoinForm, SetupForm
 from apps.signin.models import Provider
 from apps.signin.services import invitations, links
+
+# Such as Slackbot, Discordbot and SkypeUriPreview. Signal and iMessage use the last two names.
+_PREVIEWER = re.compile(r"bot\b|preview|whatsapp|facebookexternalhit", re.IGNORECASE)
 
 
 def start(request: HttpRequest) -> HttpResponse:
@@ -46,8 +50,12 @@ def set_up(request: HttpRequest, secret: str) -> HttpResponse:
     return render(request, "signin/setup.html", {"form": form})
 
 
-@require_GET
+@never_cache
+@require_http_methods(["GET", "POST"])
 def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Scripts sign in with one GET, so only a program that draws previews must press a button."""
+    if request.method == "GET" and _PREVIEWER.search(request.headers.get("User-Agent", "")):
+        return render(request, "signin/link.html")
     user = links.use_sign_in_link(secret)
     if user is None:
         return _spent_link(request, _("The operator can make another with skillhall login-link."))
