@@ -87,7 +87,7 @@ def get_traits(connection: Connection, model: str) -> dict[str, Any]:
 
 def _remember(topic: str, connection: Connection, model: str, ask: Callable[[Route], Any]) -> Any:
     """The endpoint's answer, or an empty one if it gives none."""
-    key = f"offer:{topic}:{connection.id}:{quote(connection.base_url)}:{quote(model)}"
+    key = f"offer:{topic}:{connection.cache_key}:{quote(model)}"
     if (answer := cache.get(key)) is None:
         answer = ()
         release_connection()

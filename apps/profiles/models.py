@@ -1,3 +1,4 @@
+from hashlib import sha256
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -82,6 +83,11 @@ class Connection(Owned):
     @property
     def has_key(self) -> bool:
         return bool(self.sealed_key)
+
+    @property
+    def cache_key(self) -> str:
+        """For what its endpoint said, which holds for that address and that key alone."""
+        return f"{self.pk}:{sha256(f'{self.base_url} {self.sealed_key}'.encode()).hexdigest()}"
 
 
 class ResponseFormat(models.TextChoices):

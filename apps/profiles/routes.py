@@ -92,7 +92,7 @@ def _build_channel(actor: Actor, connection: Any, profile_id: int, model: str) -
 
 def _learn_traits(profile: Profile, channel: Channel) -> None:
     """Asks the endpoint once. An answer that the profile cannot keep is cached for a while."""
-    key = f"traits:{profile.id}:{profile.version}:{channel.connection.id}"
+    key = f"traits:{profile.id}:{profile.version}:{channel.connection.cache_key}"
     if (known := cache.get(key)) is not None:
         profile.traits = known
         return

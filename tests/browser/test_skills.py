@@ -63,6 +63,18 @@ def test_a_draft_outlives_its_tab_and_still_meets_a_conflict(cast, page, skill):
     expect(body_of(tab)).to_have_value("Changed meanwhile.")
 
 
+def test_a_draft_is_not_shown_to_the_browsers_next_user(cast, page, skill):
+    page.goto(cast.url("skills/new/"))
+    body_of(page).fill("My draft.")
+    page.reload()
+    expect(body_of(page)).to_have_value("My draft.")
+
+    cast.member.sign_in(page)
+    page.goto(cast.url("skills/new/"))
+
+    expect(body_of(page)).not_to_have_value("My draft.")
+
+
 def test_typing_that_was_undone_leaves_no_draft(cast, page, skill):
     body_of(page).fill("On second thought")
     body_of(page).fill(skill.body)

@@ -9,6 +9,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from apps.accounts.permissions import Holder
+from apps.accounts.services import teams
 from apps.skills import access, services, tasks
 from apps.skills.models import Embedding, Skill
 from apps.skills.search import embedding, encoder, expect_search, near_duplicates
@@ -129,6 +130,18 @@ def test_hidden_neighbors_neither_show_nor_crowd(cast, embed):
     embed()
 
     assert find(cast.member, "faktury", scope="") == ["wordy", "mine"]
+
+
+def test_vectors_in_memory_give_nothing_that_was_taken_away(cast, embed):
+    team = teams.create_team(cast.owner.actor, name="Few", members=[cast.member.id])
+    audience = [Holder("team", team.id)]
+    cast.owner.add_skill("chase", description="Invoices.", scope="shared", audience=audience)
+    embed()
+    assert find(cast.member, "faktury", scope="") == ["chase"]
+
+    teams.update_team(cast.owner.actor, team.id, members=[])
+
+    assert find(cast.member, "faktury", scope="") == []
 
 
 def test_the_sweep_works_through_a_backlog_and_a_change_of_model(

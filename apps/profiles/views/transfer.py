@@ -15,6 +15,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
 
 from apps.accounts.access import get_visible, tenants_of
 from apps.accounts.actors import Actor
@@ -92,6 +93,7 @@ def share_link(request: HttpRequest, actor: Actor, profile_id: int) -> HttpRespo
     return render(request, "profiles/share_link.html", context)
 
 
+@never_cache
 @login_required
 def open_link(request: HttpRequest) -> HttpResponse:
     """A link names no tenant, so it leads on to the reader's own."""

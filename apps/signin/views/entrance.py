@@ -28,6 +28,7 @@ from apps.signin.services import invitations, links
 _PREVIEWER = re.compile(r"bot\b|preview|whatsapp|facebookexternalhit", re.IGNORECASE)
 
 
+@never_cache
 def start(request: HttpRequest) -> HttpResponse:
     if not request.user.is_authenticated:
         if User.objects.exists():
