@@ -4,27 +4,29 @@ import json
 import re
 from collections import Counter
 from contextlib import contextmanager
+from unittest.mock import patch
 
+from celery import Task
 from django.apps import apps
+from django.contrib.auth.models import Permission
 from django.db import connection
 
 from apps.core.models import TenantModel
+from apps.core.work import queue_after_commit
 
 _TABLES = {
     model._meta.db_table: model for model in apps.get_models() if issubclass(model, TenantModel)
 }
 _WRITE = re.compile(r'(?:INSERT INTO|(?<!FOR )(?<!KEY )UPDATE|DELETE FROM) "?(\w+)')
-_LOCK = re.compile(r' FROM "(\w+)".* FOR (?:NO KEY )?UPDATE|(pg_advisory_xact_lock)')
-# Of other new rows, only the number is told.
-_IN_FULL = {"Message", "Invitation", "Marketplace", "Cap", "Switch", "Revision"}
+_LOCK = re.compile(r' FROM "(\w+)".* FOR (NO KEY )?UPDATE|(pg_advisory_xact_lock)')
 # Their numbers depend on what else has happened.
-_COUNTED = re.compile(r"_ids?$|^(change|widened|teams|members|replaces)$")
+_COUNTED = re.compile(r"_ids?$|^(change|widened|teams|members|replaces|subject)$")
 
 
 def _show(key, value):
     if key.endswith("_at") and value:
         return "a time"
-    if key in ("epoch", "sealed_credential", "arguments") and value:
+    if key in ("epoch", "sealed_credential", "sealed_key", "arguments") and value:
         return "…"
     text = json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
     return re.sub(r"\b\d+\b", "#", text) if _COUNTED.search(key) else text
@@ -46,11 +48,26 @@ def _describe(model, before, after):
             yield f"changes {name}: {_pairs({k: v for k, v in new.items() if v != old[k]})}"
         elif model.__name__ == "AuditEntry":
             yield f"audits {new['event']} of {new['target']}: {_pairs(new['details'])}".rstrip(": ")
-        elif model.__name__ in _IN_FULL and name != "skills.Revision":
-            given = {k: v for k, v in new.items() if v and k not in ("id", "tenant_id")}
-            yield f"adds {name}: {_pairs(given)}"
         else:
-            yield f"adds {name}"
+            given = {k: v for k, v in new.items() if v and k not in ("id", "tenant_id")}
+            if permission := given.pop("permission_id", None):
+                given["may"] = Permission.objects.get(id=permission).codename
+            yield f"adds {name}: {_pairs(given)}"
+
+
+def _describe_queued(world, callbacks):
+    for _savepoints, callback, _is_robust in callbacks:
+        if callback.__module__ != queue_after_commit.__module__:
+            yield "does more after the commit"
+            continue
+        with patch.object(Task, "apply_async", autospec=True) as send:
+            callback()
+        for task, (first, *ids) in (call.args for call in send.call_args_list):
+            kinds = [
+                "the tenant" if first == world.tenant.id else first,
+                *(type(i).__name__ for i in ids),
+            ]
+            yield f"queues {task.name} with {', '.join(map(str, kinds))}"
 
 
 @contextmanager
@@ -64,7 +81,7 @@ def recorded(world, lines):
 
     def watch(execute, sql, *arguments):
         if lock := _LOCK.search(sql):
-            locks[lock[1] or lock[2]] = None
+            locks[(lock[1] or lock[3]) + " (no key)" * bool(lock[2])] = None
         if (write := _WRITE.search(sql)) and (model := _TABLES.get(write[1])):
             before[model] = before[model] if model in before else rows(model)
         return execute(sql, *arguments)
@@ -77,10 +94,16 @@ def recorded(world, lines):
         # The log is read in its order. Other rows have none.
         told = counts if model.__name__ == "AuditEntry" else sorted(counts)
         lines += [line + (f" ({counts[line]} times)" if counts[line] > 1 else "") for line in told]
-    lines += ["queues a task"] * (len(connection.run_on_commit) > queued)
+    lines += _describe_queued(world, connection.run_on_commit[queued:])
+
+
+def describe_hidden(preview):
+    """What must hold although no card shows it, and what says who decides."""
+    return f"holds {_show('subject', preview.facts)}, is about {_show('subject', preview.subject)}"
 
 
 def steady(world, lines):
     """As one text, without what differs from run to run."""
     text = "\n".join(lines).replace(f"{world.slug}.example", "acme").replace(world.slug, "acme")
-    return re.sub(r"\b[0-9a-f]{7,}\b|(?<=/)\d+(?=/)|(?<=Proposal )\d+", "#", text)
+    text = re.sub(r"(Proposal|Personal \w+) \d+", r"\1 #", text)
+    return re.sub(r"\b[0-9a-f]{7,}\b|(?<=/)\d+(?=/)", "#", text)

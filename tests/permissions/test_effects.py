@@ -6,22 +6,39 @@ After a change that is meant, run this with REWRITE_EFFECTS=1 and read the diff.
 import os
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.db.models.functions import Now
 
 from apps.accounts.models import Token
+from apps.accounts.permissions import Holder
+from apps.accounts.services import accounts, teams, tenants
+from apps.agents import services as agents
 from apps.approvals import access, services
 from apps.core.actions import all_actions
+from apps.core.errors import explain
 from apps.core.rest import parse
-from apps.marketplaces.models import Entry, Marketplace
+from apps.formats.skill import SupportingFile
+from apps.marketplaces import installing
+from apps.marketplaces.models import Entry, Marketplace, Release
+from apps.marketplaces.services import queue_marketplace, update_marketplace
+from apps.plugins.models import Plugin
+from apps.profiles.services import caps, connections, profiles
 from apps.signin.models import Invitation
+from apps.signin.services import invitations
+from apps.skills import services as skills
 from apps.tool_servers.models import ToolServer
-from tests.permissions.recording import recorded, steady
+from tests.permissions.recording import describe_hidden, recorded, steady
+from tests.permissions.rules import fill, the
 from tests.permissions.tables.marketplaces import URL
 
 RECORDS = Path(__file__).with_name("effects")
 TEAM, SECRET = "name-of-a-team", "AKIA" + "Q3EGRVW7XK2PLM5N"
+
+
+HOST = URL.rpartition("/")[0]
 
 
 def do(action, /, **arguments):
@@ -98,6 +115,8 @@ STORIES = {
         do("skill.delete", skill="narrow"),
         do("skill.restore", skill="narrow", name="back"),
         do("skill.purge", skill="retired"),
+        do("skill.delete", skill="shared"),
+        do("skill.restore", skill="shared"),
     ],
     "agents": [
         do("agent.create", name="new", prompt="Go.", tool_mode="list", tools=["Read", "Bash"]),
@@ -110,6 +129,8 @@ STORIES = {
             add_editors="member",
         ),
         do("agent.delete", agent="new"),
+        do("agent.create", name="few", audience=["member", TEAM], prompt_visible=True),
+        do("agent.update", agent="few", prompt_visible=False, remove_audience=TEAM),
     ],
     "profiles": [
         do("profile.create", name="One", connection="openai_compatible", model="a"),
@@ -120,6 +141,151 @@ STORIES = {
     "connections": [
         do("connection.update", connection="openai_compatible", name="Main"),
         do("connection.delete", connection="Main"),
+    ],
+}
+
+
+def by(who, function, /, *args, **values):
+    return who, function, args, values
+
+
+# What no action passes: personal things, secrets, defaults, and callers other than an owner.
+CALLS = {
+    "own_skills": [
+        by("member", skills.write_skill, scope="personal", name="mine", body="One."),
+        by("member", skills.write_skill, scope="personal", name="mine", body="Two."),
+        by("member", skills.create_skill, name="key", body=SECRET),
+        by(
+            "member",
+            skills.update_skill,
+            the.skill,
+            version=1,
+            files=[SupportingFile("a.txt", b"A")],
+        ),
+        by("member", skills.delete_skill, the.skill, version=2),
+        by("member", skills.purge_skill, the.skill),
+        by("member", skills.restore_skill, the.deleted_skill),
+    ],
+    "shared_skills": [
+        by("admin", skills.create_skill, scope="shared", name="key", body=SECRET),
+        by("admin", skills.write_skill, scope="shared", name="key", body=SECRET),
+        by("admin", skills.update_skill, the.narrow_skill, version=1, body=SECRET),
+        by(
+            "admin",
+            skills.update_skill,
+            the.narrow_skill,
+            version=1,
+            body=SECRET,
+            confirm_secrets=True,
+        ),
+        by("admin", skills.update_skill, the.narrow_skill, version=2, editors=the.only_colleague),
+        by("admin", skills.update_skill, the.narrow_skill, version=3, audience=the.only_everyone),
+        by(
+            "admin",
+            skills.create_skill,
+            scope="shared",
+            name="few",
+            audience=[],
+            editors=the.only_colleague,
+        ),
+        by("admin", skills.update_skill, the.shared_skill, version=1, scope="personal"),
+    ],
+    "own_agents": [
+        by("member", agents.update_type, the.builtin_agent, version=1, provider="xai", model=" a "),
+        by("member", agents.update_type, the.builtin_agent, version=2, model=""),
+        by(
+            "colleague",
+            agents.update_type,
+            the.agent,
+            version=1,
+            description=" A\n b ",
+            prompt="Go. \n",
+        ),
+        by(
+            "colleague",
+            agents.update_type,
+            the.agent,
+            version=2,
+            tool_mode="list",
+            tools=["Read, Bash", "Edit"],
+        ),
+        by(
+            "colleague",
+            agents.update_type,
+            the.agent,
+            version=3,
+            disallowed_tools=["Bash, Read", "Edit"],
+        ),
+        by("colleague", agents.update_type, the.agent, version=4, tool_mode="list"),
+    ],
+    "own_profiles": [
+        by("member", profiles.create_profile, provider="ollama", api_key="a-key"),
+        by("member", profiles.create_profile, provider="ollama", base_url="http://127.0.0.1:9"),
+        by("member", profiles.update_profile, the.profile, version=1, provider="xai"),
+        by("member", profiles.update_profile, the.profile, version=2, connection_id=the.connection),
+        by(
+            "member",
+            connections.update_connection,
+            the.connection,
+            api_key="",
+            allowed_models=["a"],
+        ),
+        by("member", connections.delete_connection, the.connection),
+        by("member", profiles.delete_profile, the.profile, version=3),
+        by(
+            "owner",
+            profiles.update_profile,
+            the.owners_profile,
+            version=1,
+            scope="shared",
+            editors=the.only_colleague,
+        ),
+        by(
+            "owner",
+            profiles.create_profile,
+            scope="shared",
+            provider="ollama",
+            api_key="a-key",
+            audience=[],
+            editors=the.only_colleague,
+        ),
+    ],
+    "marketplace_names": [
+        by("admin", queue_marketplace, url=f"{HOST}/team/My%20Kit/-/archive/main/x.zip"),
+        by("admin", queue_marketplace, url=f"{HOST}/a/my-kit.tar.gz", follow=True),
+        by("admin", queue_marketplace, url=f"{HOST}/b/my-kit.git", credential="me:pw"),
+        by("admin", queue_marketplace, url=f"{HOST}/b/my-kit.git"),
+        by("admin", queue_marketplace, url=f"{HOST}/b/my-kit.git", branch="next"),
+        by("admin", queue_marketplace, url=f"{HOST}/b/my-kit.git", folder="inner"),
+        by("admin", queue_marketplace, url=f"{HOST}/parks"),
+        by("admin", queue_marketplace, url=f"{HOST}/skills"),
+        by("admin", queue_marketplace, url=f"{HOST}/other", name="My Own"),
+        by(
+            "admin", update_marketplace, the.unused_marketplace, branch="b", folder="f", follow=True
+        ),
+        by("admin", update_marketplace, the.unused_marketplace, url=f"{HOST}/moved", credential=""),
+        by("admin", update_marketplace, the.marketplace, credential="me:pw"),
+    ],
+    "plugins": [
+        by("admin", installing.install_plugin, "roads", grantable=False),
+        by("admin", installing.roll_back, "parks"),
+        by("admin", installing.roll_back, "parks"),
+        by("admin", installing.apply_update, "parks"),
+    ],
+    "people": [
+        by(
+            "admin",
+            invitations.invite,
+            emails=[" A@example.com", "a@example.com", "heir@example.com"],
+            teams=[the.team],
+        ),
+        by("admin", invitations.renew_invitation, the.invitation),
+        by("admin", invitations.renew_invitation, the.invitation, show_link=True),
+        by("admin", accounts.update_account, the.member, role="member", suspended=False),
+        by("admin", teams.update_team, the.team, name="Renamed"),
+        by("admin", teams.create_team, name="Empty"),
+        by("admin", tenants.update_settings, review_interval=None),
+        by("admin", caps.set_cap, the.member, weekly_cost=1),
     ],
 }
 
@@ -150,15 +316,38 @@ def test_action(world, name):
         Invitation.objects.update(mail_error="Failed.")
         ToolServer.objects.update(problem="Failed.", checked_at=Now())
         Marketplace.objects.filter(name="unused").update(commit="old")
+        Release.objects.update(commit="tip", source_url="http://127.0.0.1:9/tree")
+        Plugin.objects.filter(name="parks").update(description="Old.")
         for action_name, typed in STORIES[name]:
             owner, action, preview = world.owner.actor, all_actions()[action_name], []
-            with recorded(world, preview):
+            with (
+                recorded(world, preview),
+                patch.object(services, "_new", wraps=services._new) as drafted,
+            ):
                 proposal = services.propose_by_name(owner, action=action_name, arguments=typed)
             lines += ["", f"# {action_name}", *card_of(world, proposal), f"preview {preview[0]}"]
+            lines.append(describe_hidden(drafted.call_args.args[3]))
             # Not through `approve`, whose own lock would hide one that the use case lacks.
             arguments = parse(action.arguments, proposal.arguments)
             with recorded(world, lines):
                 action.apply(replace(owner, proposal_id=proposal.id), arguments)
+    require_record(world, name, lines)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_use_case(world, name, settings):
+    settings.EMAIL_URL = "dummymail://"
+    lines = []
+    with world.undone():
+        world.only_colleague = [Holder("account", world.colleague.id)]
+        world.only_everyone = [Holder("team", world.cast.everyone.id)]
+        for who, function, args, values in CALLS[name]:
+            lines += ["", f"# {function.__name__} as {who}: {', '.join(values)}".rstrip(": ")]
+            try:
+                with recorded(world, lines):
+                    function(world.people[who].actor, *fill(args, world), **fill(values, world))
+            except ValidationError as refusal:
+                lines.append(f"refuses: {explain(refusal)}")
     require_record(world, name, lines)
 
 
