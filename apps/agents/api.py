@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from apps.accounts import permissions
 from apps.accounts.adapters.rest import ActorViewSet, VersionQuery, collection
 from apps.accounts.models import Right
+from apps.accounts.services.sharing import SHARING
 from apps.agents import access, serializers, services
 from apps.agents.models import AgentType
 from apps.agents.offers import Offer
@@ -57,7 +58,7 @@ class AgentViewSet(ActorViewSet):
         self.actor.require(Right.MANAGE_SHARED)
         holders = {
             field: list(permissions.get_holders(agent_type, held))
-            for field, held in services.SHARING.items()
+            for field, held in SHARING.items()
         }
         return Response(serializers.AgentSharing(holders).data)
 

@@ -7,8 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from apps.accounts import permissions
 from apps.accounts.forms import ActorForm, HoldersField
 from apps.accounts.models import Right, Team
+from apps.accounts.services.sharing import SHARING
 from apps.agents.models import AgentType, ToolMode
-from apps.agents.services import FOR_ADMINS, SHARING
+from apps.agents.services import FOR_ADMINS
 from apps.core.tools import tool_names
 from apps.formats.text import unify_line_ends
 from apps.formats.tool_limits import split_names

@@ -11,7 +11,7 @@ from apps.accounts.access import get_visible
 from apps.accounts.actors import Actor, Trust
 from apps.accounts.models import Right
 from apps.accounts.permissions import Holder
-from apps.accounts.services.sharing import share
+from apps.accounts.services.sharing import SHARING, share
 from apps.agents import access
 from apps.agents.models import AgentType, Kind, NamesModel, Revision, ToolMode
 from apps.core.errors import NameTaken, StaleVersion
@@ -21,8 +21,6 @@ from apps.formats.names import check_name
 from apps.formats.skill import clean_body, clean_description
 from apps.formats.tool_limits import split_names
 
-# Who holds which action. Only admins set these, and whether members may read the prompt.
-SHARING: dict[str, permissions.Action] = {"audience": "use", "editors": "change"}
 FOR_ADMINS = ("prompt_visible", *SHARING)
 
 

@@ -5,10 +5,11 @@ from typing import Any, cast
 from django.db.models import QuerySet
 from django.http import QueryDict
 
+from apps.accounts.services.sharing import SHARING
 from apps.core.diffs import compare
 from apps.formats.text import unify_line_ends
 from apps.skills import access, files
-from apps.skills.forms import SHARING, OpenFile, SkillForm
+from apps.skills.forms import OpenFile, SkillForm
 from apps.skills.history import compare_revisions
 from apps.skills.models import Revision, Skill, SkillScope
 

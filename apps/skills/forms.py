@@ -9,6 +9,7 @@ from apps.accounts import permissions
 from apps.accounts.forms import ActorForm, Checklist, HoldersField, ScopeField, SearchForm
 from apps.accounts.models import Right, Scope, Team
 from apps.accounts.permissions import Holder
+from apps.accounts.services.sharing import SHARING
 from apps.formats.errors import FormatError
 from apps.formats.skill import SupportingFile
 from apps.formats.text import make_storable, unify_line_ends
@@ -23,7 +24,6 @@ SCOPE_FILTERS = [
     *SkillScope.choices,
     (OTHERS, _("Other people's")),
 ]
-SHARING: dict[str, permissions.Action] = {"audience": "use", "editors": "change"}
 
 
 class SkillFilterForm(SearchForm):

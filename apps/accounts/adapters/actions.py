@@ -19,6 +19,7 @@ from apps.accounts.adapters.rest import HolderField, VersionQuery
 from apps.accounts.models import Account, Right
 from apps.accounts.permissions import Holder
 from apps.accounts.services.inbox import find_readers
+from apps.accounts.services.sharing import SHARING
 from apps.core.actions import Action, Arguments, Kind, Preview
 from apps.core.diffs import Line, compare
 from apps.core.errors import Conflict
@@ -26,7 +27,6 @@ from apps.core.rest import Shape
 
 MAX_ITEMS = 200
 _EDITS = ("add_", "remove_")
-_SHARING: dict[str, permissions.Action] = {"audience": "use", "editors": "change"}
 
 ACCOUNT = Kind(
     "account",
@@ -220,8 +220,8 @@ class UseCase(AdminAction):
 
 
 def _value_of(row: Any, key: str) -> Any:
-    if key in _SHARING:
-        return list(permissions.get_holders(row, _SHARING[key]))
+    if key in SHARING:
+        return list(permissions.get_holders(row, SHARING[key]))
     return getattr(row, key)
 
 
