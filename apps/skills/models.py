@@ -176,6 +176,8 @@ class Revision(Content):
     owner = models.ForeignKey(Account, models.CASCADE, null=True, related_name="+")
     author = models.CharField(_("author"), max_length=300)
     suggested_by = models.CharField(_("suggested by"), max_length=300, blank=True)
+    # It was imported or copied, so its author may never have read it.
+    is_taken_over = models.BooleanField(db_default=False)
     interface = models.CharField(_("through"), max_length=16, choices=Interface)
     created_at = models.DateTimeField(_("saved"), default=timezone.now)
 

@@ -110,9 +110,12 @@ def restore_revision(
     return skill
 
 
+@transaction.atomic
 def copy_skill(actor: Actor, skill_id: int, *, name: str) -> Skill:
     """Makes a personal skill that says the same."""
-    return create_skill(actor, **_copy(access.get_skill(actor, "view", skill_id), name))
+    skill = create_skill(actor, **_copy(access.get_skill(actor, "view", skill_id), name))
+    skill.revisions.update(is_taken_over=True)
+    return skill
 
 
 @transaction.atomic

@@ -73,6 +73,7 @@ def _revision(actor: Actor | Operator, skill: Skill) -> Revision:
         skill=skill,
         author=actor.label,
         interface=actor.interface,
+        is_taken_over=skill.imported_digest == skill.digest,
         created_at=skill.updated_at,
         **{field: getattr(skill, field) for field in kept},
     )

@@ -33,7 +33,9 @@ def skills_to_sync(actor: Actor) -> QuerySet[Any]:
     same_text = skills.Revision.objects.filter(
         skill=OuterRef("pk"), body=OuterRef("body"), front_matter=OuterRef("front_matter")
     )
-    by_others = same_text.exclude(author=actor.email, interface__in=_BY_HAND, suggested_by="")
+    by_others = same_text.exclude(
+        author=actor.email, interface__in=_BY_HAND, suggested_by="", is_taken_over=False
+    )
     is_foreign = Q(plugin__isnull=False) | Q(imported_digest=F("digest")) | Exists(by_others)
     held = Case(
         When(unopened=True, then=Value(Hold.UNOPENED)),

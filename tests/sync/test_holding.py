@@ -15,6 +15,7 @@ from apps.formats.names import check_name
 from apps.formats.skill import SkillDocument
 from apps.skills import services
 from apps.skills.findings import accept_findings
+from apps.skills.models import Skill
 from apps.sync import access
 from apps.sync.manifests import choose_local_names, list_entries
 from apps.sync.services import record_sync
@@ -76,6 +77,19 @@ def test_commands_that_only_passed_through_the_recipient_are_held(cast, machine)
         *("by-model", "toggled", "by-admin", "imported", "plugin", "plugin-type")
     }
     assert held(cast.owner) == {"plugin", "plugin-type"}
+
+
+def test_neither_a_copy_nor_a_flipped_switch_releases_the_commands_of_others(cast, machine):
+    member, shared = cast.member, cast.admin.add_skill("shared", scope="shared", body=RUNS)
+    copy = services.copy_skill(member.actor, shared.id, name="copied")
+    machine.write("../download/SKILL.md", skill_text("imported", RUNS))
+    machine.send_back(path="../download")
+    revise(member, Skill.objects.get(name="imported"), auto_offer=False)
+    assert held(member) == {"shared", "copied", "imported"}
+
+    accept_findings(member.actor, {copy.id: copy.version})
+
+    assert held(member) == {"shared", "imported"}
 
 
 def test_whoever_saved_a_skills_present_text_is_its_author(cast):
