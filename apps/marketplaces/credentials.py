@@ -1,5 +1,6 @@
 """A marketplace's credential: sealed, never shown, and sent only to the server that it is for."""
 
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -28,7 +29,7 @@ class Secrets(NamedTuple):
 
 def set_address(marketplace: Marketplace, url: str | None, credential: str | None) -> None:
     """What is None stays as it is. A credential does not move to another server."""
-    secrets = Secrets() if credential is not None else open_secrets(marketplace)
+    secrets = _left_by(credential, marketplace)
     if url is not None and url != marketplace.url:
         address = check_address(url)
         plain, _mark, query = address.url.partition("?")
@@ -41,6 +42,16 @@ def set_address(marketplace: Marketplace, url: str | None, credential: str | Non
         secrets = Secrets(user, password, secrets.query)
     sealed = master_cipher().encrypt(orjson.dumps(list(secrets))) if any(secrets) else b""
     marketplace.sealed_credential = sealed.decode()
+
+
+def _left_by(credential: str | None, marketplace: Marketplace) -> Secrets:
+    if credential is None:
+        return open_secrets(marketplace)
+    with suppress(ValidationError):
+        # Beside a password, a query is no token. It may name the branch.
+        if credential and (stored := open_secrets(marketplace)).pair:
+            return Secrets(query=stored.query)
+    return Secrets()
 
 
 def open_secrets(marketplace: Marketplace) -> Secrets:

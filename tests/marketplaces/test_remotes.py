@@ -194,3 +194,13 @@ def test_a_credential_stays_only_with_its_server(url, credential, pair):
     credentials.set_address(marketplace, url, credential)
 
     assert credentials.open_secrets(marketplace).pair == pair
+
+
+@pytest.mark.parametrize(("user", "query"), [("me:pw@", "ref=next"), ("", "")])
+def test_a_new_credential_replaces_the_query_only_if_that_was_the_credential(user, query):
+    marketplace = Marketplace()
+    credentials.set_address(marketplace, f"https://{user}git.test/a.zip?ref=next", None)
+
+    credentials.set_address(marketplace, marketplace.url, "me:new")
+
+    assert credentials.open_secrets(marketplace) == ("me", "new", query)
