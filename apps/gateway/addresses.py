@@ -58,6 +58,12 @@ def website_of(uri: str) -> str:
     return parts["host"] if parts and parts["scheme"] == "https" else ""
 
 
+def is_own_origin(origin: str) -> bool:
+    """This installation's, or that of a program on the person's computer."""
+    local = [f"http://{host}/" for host in LOOPBACK]
+    return origin == settings.PUBLIC_URL or _without_loopback_port(origin) in local
+
+
 def is_local_only() -> bool:
     return urlsplit(settings.PUBLIC_URL).hostname in {host.strip("[]") for host in LOOPBACK}
 

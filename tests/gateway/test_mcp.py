@@ -58,6 +58,17 @@ def test_another_site_cannot_call_it(cast, mcp, header, status):
     assert mcp(cast.owner).post("tools/list", header).status_code == status
 
 
+@pytest.mark.parametrize("method", ["POST", "GET", "OPTIONS"])
+def test_another_sites_page_is_refused_before_its_token_is_looked_at(database, settings, method):
+    def status(origin):
+        client = TestClient(McpEndpoint())
+        return client.request(method, "/mcp", headers={"Origin": origin}).status_code
+
+    foreign = ["https://elsewhere.test", "http://localhost.elsewhere.test", "null"]
+    assert {*map(status, foreign)} == {403}
+    assert {*map(status, [settings.PUBLIC_URL, "http://localhost:6274"])} == {401}
+
+
 def test_the_address_may_end_in_a_slash_and_opens_no_stream(cast, mcp):
     agent = mcp(cast.member, revision=LEGACY)
     agent.url += "/"

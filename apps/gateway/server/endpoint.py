@@ -19,9 +19,10 @@ from apps.accounts.models import Interface
 from apps.accounts.services import tokens
 from apps.core.errors import NotSignedIn, TooFast
 from apps.core.serving import run_with_database
-from apps.gateway.addresses import mcp_url, public_url
+from apps.gateway.addresses import is_own_origin, mcp_url, public_url
 
 _ONLY_POST = Response(status_code=405, headers={"Allow": "POST"})
+_OTHER_ORIGIN = Response("The pages of other websites cannot call this server.", 403)
 
 
 class McpEndpoint:
@@ -30,15 +31,19 @@ class McpEndpoint:
         self._sdk: ASGIApp | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
+        answer = await self._choose_answer(Request(scope))
+        await answer(scope, receive, send)
+
+    async def _choose_answer(self, request: Request) -> ASGIApp:
+        # MCP asks this of every request, and the SDK sees only those with a good token.
+        if not all(map(is_own_origin, request.headers.getlist("origin"))):
+            return _OTHER_ORIGIN
         try:
             request.state.actor = await run_with_database(partial(_authenticate, request))
         except (PermissionDenied, Http404, TooFast) as refusal:
-            answer: ASGIApp = _refuse(request, refusal)
-        else:
-            # The SDK would answer a GET with a stream that never says anything and never ends.
-            answer = (self._sdk or await self._start()) if request.method == "POST" else _ONLY_POST
-        await answer(scope, receive, send)
+            return _refuse(request, refusal)
+        # The SDK would answer a GET with a stream that never says anything and never ends.
+        return (self._sdk or await self._start()) if request.method == "POST" else _ONLY_POST
 
     async def _start(self) -> ASGIApp:
         async with self._starting:

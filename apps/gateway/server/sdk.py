@@ -19,7 +19,6 @@ from starlette.types import ASGIApp
 from apps.accounts.actors import Actor
 from apps.core.errors import explain
 from apps.core.serving import run_in_tenant
-from apps.gateway.addresses import LOOPBACK
 from apps.gateway.server import catalog, resources, tools
 
 Result = TypeVar("Result")
@@ -84,7 +83,7 @@ _manager = StreamableHTTPSessionManager(
     json_response=True,
     security_settings=TransportSecuritySettings(
         allowed_hosts=[host + port for host in settings.ALLOWED_HOSTS for port in ("", ":*")],
-        allowed_origins=[settings.PUBLIC_URL, *(f"http://{host}:*" for host in LOOPBACK)],
+        validate_origin=False,  # The endpoint has done it.
     ),
 )
 
