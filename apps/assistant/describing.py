@@ -4,8 +4,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from apps.accounts.actors import Actor
-from apps.assistant.ranking import Index
 from apps.core.catalogs import Catalog, Entry, all_catalogs
+from apps.core.ranking import rank
 from apps.core.tools import is_offered
 
 MAX_MATCHES = 12
@@ -37,8 +37,8 @@ def describe(actor: Actor, query: str) -> str:
         return "\n\n".join(found.in_full(actor) for found in named)
     if of_kind := [found for found in known if found.catalog.kind == query.removesuffix("s")]:
         return _list(of_kind) if len(of_kind) > 1 else of_kind[0].in_full(actor)
-    index = Index((f, f.entry.name, f"{f.catalog.kind} {f.entry.summary}") for f in known)
-    if not (matches := index.search(query)[:MAX_MATCHES]):
+    documents = ((f, f.entry.name, f"{f.catalog.kind} {f.entry.summary}") for f in known)
+    if not (matches := rank(query, documents)[:MAX_MATCHES]):
         return _list(known)
     best, *others = matches
     rest = ["", "Other matches. Give a name for its details.", *map(str, others)] if others else []

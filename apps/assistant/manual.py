@@ -11,8 +11,8 @@ from django.conf import settings
 from markdown_it import MarkdownIt
 
 from apps.accounts.actors import Actor
-from apps.assistant.ranking import Index
 from apps.core.manual import manual_files
+from apps.core.ranking import rank
 
 # What `tours.py` reads. Only at the end of a line, so that a page can quote one in code.
 _REMARK = re.compile(r" ?<!--.*?-->$", re.MULTILINE)
@@ -88,14 +88,14 @@ def all_sections() -> Iterator[Section]:
 
 
 @cache
-def _index() -> Index[Section]:
+def _searchable() -> list[tuple[Section, str, str]]:
     texts = ((section, _REMARK.sub("", section.source)) for section in all_sections())
-    return Index((section, section.label, text) for section, text in texts if text.strip())
+    return [(section, section.label, text) for section, text in texts if text.strip()]
 
 
 def search(query: str) -> list[Section]:
     """Best first."""
-    return _index().search(query)
+    return rank(query, _searchable())
 
 
 def find(query: str) -> list[Section]:

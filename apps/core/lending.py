@@ -5,14 +5,15 @@ a server's list nor changes when it does.
 """
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from django.utils.text import camel_case_to_spaces
 from pydantic import BaseModel, Field
 
 from apps.core.plain_schemas import make_plain
+from apps.core.ranking import rank
 from apps.core.tools import LENT_PREFIX, Tool, ToolContext, ToolError, offered_tools
 
 if TYPE_CHECKING:
@@ -29,9 +30,6 @@ _ENVELOPE_BYTES = 70
 _MAX_DESCRIBED = 5
 _MAX_NAMED = 50
 _DESCRIBED_CHARACTERS = 8000
-_MAX_WORDS = 30
-# Enough to tell words apart, and short enough to pass over most endings.
-_STEM = 5
 
 
 class FindArguments(BaseModel):
@@ -136,11 +134,6 @@ def _find(lent: Tools, context: ToolContext, arguments: FindArguments) -> str:
 
 
 def _search(lent: Tools, query: str) -> list[Tool[Any]]:
-    """Best first. A word counts for more in a name, and the fewer tools have it."""
-    texts = {name: f"{name} {tool.description}".casefold() for name, tool in lent.items()}
-    scores: dict[str, float] = {}
-    for stem in {word[:_STEM] for word in re.findall(r"[^\W_]+", query.casefold())[:_MAX_WORDS]}:
-        having = [name for name, text in texts.items() if stem in text]
-        for name in having:
-            scores[name] = scores.get(name, 0) + (2 if stem in name.lower() else 1) / len(having)
-    return [lent[name] for name in sorted(scores, key=lambda name: (-scores[name], name))]
+    # Servers also name their tools like `createIssue`.
+    titles = {name: f"{name} {camel_case_to_spaces(name)}" for name in lent}
+    return rank(query, ((tool, titles[name], tool.description) for name, tool in lent.items()))

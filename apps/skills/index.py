@@ -14,10 +14,10 @@ from django.conf import settings
 from filelock import FileLock
 
 from apps.accounts.models import Tenant
+from apps.core import words
 from apps.core.row_security import tenant_scope
 from apps.core.work import release_connection
 from apps.formats.names import split_name
-from apps.skills import words
 from apps.skills.models import Library, Skill
 
 # Raise it when the schema or the analysis changes, and every index is built anew.

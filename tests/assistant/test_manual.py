@@ -30,7 +30,7 @@ See [regattas](#booking-a-regatta), [skills](../skills.md#names) and [more](../.
 @pytest.fixture
 def club(tmp_path, monkeypatch):
     def forget():
-        for cached in (manual.all_pages, manual._index, tours.all_tours):
+        for cached in (manual.all_pages, manual._searchable, tours.all_tours):
             cached.cache_clear()
 
     (tmp_path / "events.md").write_text(EVENTS)

@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 from django.db.models.functions import Left
 
-from apps.skills import words
+from apps.core import words
 from apps.skills.models import Content, Library, Skill
 from apps.skills.search.embedding import gist
 from apps.skills.search.encoder import get_encoder

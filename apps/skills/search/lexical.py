@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from tantivy import Occur, Query, Searcher
 
-from apps.skills import words
+from apps.core import words
 from apps.skills.index import SCHEMA
 
 Scores = dict[int, float]

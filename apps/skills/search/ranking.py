@@ -11,7 +11,8 @@ import numpy as np
 from django.db.models import QuerySet
 from tantivy import Query, Searcher
 
-from apps.skills import index, words
+from apps.core import words
+from apps.skills import index
 from apps.skills.models import Library, Skill
 from apps.skills.search.encoder import Encoder, Vector, get_encoder
 from apps.skills.search.lexical import Matcher, Scores

@@ -1,4 +1,4 @@
-"""How text becomes words, alike for a skill and for a query."""
+"""How text becomes words, alike for what is searched and for a query."""
 
 import re
 import unicodedata
