@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -17,7 +18,7 @@ from tests.support.installation import free_port, wait_for
 UV = Path(sys.executable).with_name("uv")
 
 
-class Program:
+class Program(ABC):
     health: str
 
     def __init__(self, folder: Path) -> None:
@@ -32,11 +33,13 @@ class Program:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    @abstractmethod
     def command(self) -> list[str]:
-        raise NotImplementedError
+        """What starts it, without its host and port."""
 
+    @abstractmethod
     def settings(self) -> dict[str, str]:
-        raise NotImplementedError
+        """Its environment variables."""
 
     def install(self, *arguments: str | Path) -> None:
         install = [UV, "pip", "install", "-q", "--python", self.folder, *arguments]
