@@ -14,8 +14,7 @@ from apps.accounts.permissions import Holder
 from apps.accounts.services.sharing import SHARING, share
 from apps.agents import access
 from apps.agents.models import AgentType, Kind, NamesModel, Revision, ToolMode
-from apps.core.errors import NameTaken, StaleVersion
-from apps.formats.errors import FormatError
+from apps.core.errors import NameTaken, StaleVersion, format_errors_on
 from apps.formats.front_matter import check_front_matter
 from apps.formats.names import check_name
 from apps.formats.skill import clean_body, clean_description
@@ -161,10 +160,8 @@ def clean_type(agent_type: AgentType) -> None:
         raise ValidationError({"tools": _("Choose the mode List, or name no tools.")})
     agent_type.tools = split_names("\n".join(agent_type.tools))
     agent_type.disallowed_tools = split_names("\n".join(agent_type.disallowed_tools))
-    checks: dict[str, Any] = {"name": check_name, "metadata": check_front_matter}
-    for field, check in checks.items():
-        try:
-            check(getattr(agent_type, field))
-        except FormatError as error:
-            raise ValidationError({field: str(error)}) from error
+    with format_errors_on("name"):
+        check_name(agent_type.name)
+    with format_errors_on("metadata"):
+        check_front_matter(agent_type.metadata)
     agent_type.clean_fields(exclude=["tenant"])

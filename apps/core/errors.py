@@ -3,7 +3,12 @@
 Those about input are `ValidationError`s, so that a form can show them beside a field.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
+
+from apps.formats.errors import FormatError, LimitExceeded
 
 
 class NotSignedIn(PermissionDenied):
@@ -34,6 +39,17 @@ class TooFast(Exception):
     def __init__(self, message: str, *, wait: int) -> None:
         super().__init__(message)
         self.wait = wait
+
+
+@contextmanager
+def format_errors_on(field: str) -> Iterator[None]:
+    """`apps.formats` knows no Django, so its errors become refusals here."""
+    try:
+        yield
+    except LimitExceeded as error:
+        raise TooLarge({field: str(error)}) from error
+    except FormatError as error:
+        raise ValidationError({field: str(error)}) from error
 
 
 def explain(error: Exception) -> str:

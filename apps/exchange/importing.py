@@ -6,19 +6,16 @@ from functools import partial
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
-from django.core.exceptions import ValidationError
-
 from apps.accounts import audit
 from apps.accounts.actors import Actor
 from apps.accounts.models import Account, Scope, Tenant
 from apps.agents import moving as agents
 from apps.core.account_data import Arrival
-from apps.core.errors import TooLarge
+from apps.core.errors import format_errors_on
 from apps.core.reports import Item
 from apps.exchange import access, data_archive
 from apps.exchange.fetching.parent import fetch
 from apps.exchange.models import Contents
-from apps.formats.errors import FormatError, LimitExceeded
 from apps.formats.sources import open_archive, open_skills
 from apps.skills.batch import import_found, stored_text
 
@@ -43,7 +40,7 @@ def open_import(
         if isinstance(source, str):
             fetched = stack.enter_context(fetch(source, while_waiting=while_waiting))
             source = Upload(fetched.file, fetched.name)
-        try:
+        with format_errors_on(field):
             if contents == Contents.DATA:
                 opened = data_archive.load(arrival, stack.enter_context(open_archive(source.file)))
                 if not arrival.dry_run:
@@ -54,10 +51,6 @@ def open_import(
                 items = chain(import_found(arrival, skills), agents.import_found(arrival, types))
                 opened = total, items
             yield opened
-        except LimitExceeded as error:
-            raise TooLarge({field: str(error)}) from error
-        except FormatError as error:
-            raise ValidationError({field: str(error)}) from error
 
 
 def record_data_move(actor: Actor, event: str, scope: str) -> None:

@@ -22,17 +22,6 @@ from .limits import MAX_BODY_BYTES, MAX_DESCRIPTION_LENGTH, MAX_TITLE_LENGTH, MB
 from .names import normalize_name
 from .text import decode_text, make_storable, unify_line_ends
 
-__all__ = [
-    "MAX_SKILL_FILE_BYTES",
-    "SkillDocument",
-    "SupportingFile",
-    "check_front_matter",
-    "clean_body",
-    "clean_description",
-    "read_skill",
-    "write_skill",
-]
-
 # The limits count UTF-8, and the same text takes up to twice the room as UTF-16.
 MAX_SKILL_FILE_BYTES = 2 * (MAX_BODY_BYTES + MAX_BLOCK_BYTES)
 

@@ -10,9 +10,9 @@ from urllib.parse import quote, urlsplit
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from apps.core.errors import TooLarge
+from apps.core.errors import format_errors_on
 from apps.exchange.fetching.parent import check_address, fetch
-from apps.formats.errors import FormatError, LimitExceeded
+from apps.formats.errors import FormatError
 from apps.formats.plugins.listing import Remote
 from apps.formats.plugins.repository import Repository
 from apps.formats.sources import is_archive, open_archive
@@ -73,15 +73,11 @@ def _fetch(remote: Remote, credentials: tuple[str, str] | None, known: str) -> I
 @contextmanager
 def _open(file: BinaryIO, folder: str, *, field: str) -> Iterator[Repository]:
     """Also turns the faults that reading it finds later into refusals."""
-    try:
+    with format_errors_on(field):
         if not is_archive(file):
             raise FormatError(_("This is not a git repository, a zip or a tar.gz."))
         with open_archive(file) as members:
             yield Repository(members, folder)
-    except LimitExceeded as error:
-        raise TooLarge({field: str(error)}) from error
-    except FormatError as error:
-        raise ValidationError({field: str(error)}) from error
 
 
 def _hash(file: Any) -> str:

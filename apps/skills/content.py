@@ -2,8 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, TypedDict, Unpack, cast
 
@@ -11,17 +10,16 @@ import orjson
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from apps.core.errors import TooLarge
+from apps.core.errors import TooLarge, format_errors_on
 from apps.formats import limits
 from apps.formats.errors import FormatError, LimitExceeded
 from apps.formats.findings import check_skill
-from apps.formats.front_matter import split_front_matter
+from apps.formats.front_matter import check_front_matter, split_front_matter
 from apps.formats.names import check_name
 from apps.formats.paths import SKILL_FILE, check_file_paths
 from apps.formats.skill import (
     SkillDocument,
     SupportingFile,
-    check_front_matter,
     clean_body,
     clean_description,
     read_skill,
@@ -125,20 +123,20 @@ def split_lines(body: str) -> list[str]:
 
 
 def _clean(skill: Skill) -> None:
-    with _about("name"):
+    with format_errors_on("name"):
         check_name(skill.name)
-    with _about("description"):
+    with format_errors_on("description"):
         skill.description = clean_description(skill.description)
         if len(skill.description) > limits.MAX_DESCRIPTION_LENGTH:
             message = _("A description can have at most %d characters. Move the rest to the body.")
             raise FormatError(message % limits.MAX_DESCRIPTION_LENGTH)
-    with _about("body"):
+    with format_errors_on("body"):
         skill.body = unify_line_ends(make_storable(skill.body))
         if len(skill.body.encode()) > limits.MAX_BODY_BYTES:
             raise LimitExceeded(_("A body can have at most 1 MB. Move some to a supporting file."))
-    with _about("front_matter"):
+    with format_errors_on("front_matter"):
         check_front_matter(skill.front_matter)
-    with _about("files"):
+    with format_errors_on("files"):
         if len(skill.files) > limits.MAX_SKILL_FILES:
             raise LimitExceeded(_("A skill can have at most %d files.") % limits.MAX_SKILL_FILES)
         require_size(sum(file["size"] for file in skill.files), field="files")
@@ -148,16 +146,6 @@ def _clean(skill: Skill) -> None:
 def require_size(size: int, *, field: str) -> None:
     if size > limits.MAX_SKILL_BYTES:
         raise TooLarge({field: _("A skill's files can have at most 50 MB together.")})
-
-
-@contextmanager
-def _about(field: str) -> Iterator[None]:
-    try:
-        yield
-    except LimitExceeded as error:
-        raise TooLarge({field: str(error)}) from error
-    except FormatError as error:
-        raise ValidationError({field: str(error)}) from error
 
 
 def _list_files(

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from apps.formats.errors import FormatError
 from apps.formats.export import make_strict, write_folder, write_zip
+from apps.formats.front_matter import check_front_matter
 from apps.formats.paths import check_file_path, check_file_paths
 from apps.formats.skill import (
     SkillDocument,
     SupportingFile,
-    check_front_matter,
     clean_body,
     clean_description,
     write_skill,

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.formats.errors import FormatError
+from apps.formats.front_matter import check_front_matter
 from apps.formats.names import normalize_name
 from apps.formats.skill import (
     SkillDocument,
-    check_front_matter,
     clean_body,
     clean_description,
     read_skill,
