@@ -99,6 +99,10 @@ def everyone(tenant_id: int) -> Principals:
     return Principals(group_ids=list(teams.values_list("group_id", flat=True)))
 
 
+def everyone_as_holder(tenant_id: int) -> Holder:
+    return Holder("team", Team.objects.get(tenant_id=tenant_id, is_everyone=True).id)
+
+
 def resolve(tenant_id: int, holders: Iterable[Holder], *, field: str) -> Principals:
     """Looks holders up within the tenant, as a foreign key alone could point outside it."""
     wanted = set(holders)

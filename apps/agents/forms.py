@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts import permissions
 from apps.accounts.forms import ActorForm, HoldersField
-from apps.accounts.models import Right, Team
+from apps.accounts.models import Right
 from apps.accounts.services.sharing import SHARING
 from apps.agents.models import AgentType, ToolMode
 from apps.agents.services import FOR_ADMINS
@@ -98,8 +98,7 @@ class AgentTypeForm(ModelChoiceForm):
             for name, action in SHARING.items():
                 self.offer_holders(name, permissions.get_holders(self.instance, action))
         else:
-            everyone = Team.objects.get(tenant_id=self.actor.tenant_id, is_everyone=True)
-            self.offer_holders("audience", [permissions.Holder("team", everyone.id)])
+            self.offer_holders("audience", [permissions.everyone_as_holder(self.actor.tenant_id)])
             self.offer_holders("editors", [])
 
     def clean(self) -> None:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts import permissions
 from apps.accounts.actors import Actor, reload_actor
-from apps.accounts.models import Right, Scope, Team
+from apps.accounts.models import Right, Scope
 from apps.accounts.permissions import Holder
 from apps.agents import access, builtin, services
 from apps.agents.models import AgentType, Definition, Kind
@@ -126,8 +126,7 @@ def _replace(
     elif present.imported_digest not in ("", digest) and not arrival.force:
         raise Conflict(_("It was edited here after its import. Force the import to replace it."))
     if is_own and for_everyone:
-        everyone = Team.objects.get(tenant_id=actor.tenant_id, is_everyone=True)
-        changes["audience"] = [Holder("team", everyone.id)]
+        changes["audience"] = [permissions.everyone_as_holder(actor.tenant_id)]
     services.update_type(actor, present.id, version=present.version, **changes)
     return True
 

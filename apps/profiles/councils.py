@@ -9,8 +9,6 @@ from django.utils.translation import gettext as _
 
 from apps.accounts import permissions
 from apps.accounts.actors import Actor
-from apps.accounts.models import Team
-from apps.accounts.permissions import Holder
 from apps.profiles import access
 from apps.profiles.models import Profile
 
@@ -56,8 +54,7 @@ def check_audiences(profile: Profile) -> None:
     ]
     for council, member in pairs:
         allowed = permissions.get_holders(member, "use")
-        everyone = Team.objects.get(tenant_id=profile.tenant_id, is_everyone=True)
-        if Holder("team", everyone.id) in allowed:
+        if permissions.everyone_as_holder(profile.tenant_id) in allowed:
             continue
         users = permissions.get_holders(council, "use") | permissions.get_holders(council, "change")
         if left_out := [name for holder, name in users.items() if holder not in allowed]:

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts import permissions
 from apps.accounts.forms import ActorForm, Checklist, HoldersField, ScopeField, SearchForm
-from apps.accounts.models import Right, Scope, Team
+from apps.accounts.models import Right, Scope
 from apps.accounts.permissions import Holder
 from apps.accounts.services.sharing import SHARING
 from apps.formats.errors import FormatError
@@ -155,8 +155,7 @@ class SkillForm(ActorForm[Skill]):
     def _get_sharing(self) -> dict[str, Iterable[Holder]]:
         if self.instance.scope == Scope.SHARED:
             return {name: permissions.get_holders(self.instance, a) for name, a in SHARING.items()}
-        team = Team.objects.get(tenant_id=self.actor.tenant_id, is_everyone=True)
-        return {"audience": [Holder("team", team.id)], "editors": []}
+        return {"audience": [permissions.everyone_as_holder(self.actor.tenant_id)], "editors": []}
 
     @property
     def open_files(self) -> list[OpenFile]:

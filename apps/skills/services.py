@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from apps.accounts import audit, permissions
 from apps.accounts.access import get_visible
 from apps.accounts.actors import Actor, Trust
-from apps.accounts.models import Account, Right, Scope, Team
+from apps.accounts.models import Account, Right, Scope
 from apps.accounts.services import inbox
 from apps.accounts.services.sharing import Holders, share
 from apps.approvals.models import Proposal
@@ -187,8 +187,8 @@ def _gains_readers(skill: Skill, scope: str, holders: list[permissions.Holder]) 
     if scope != Scope.SHARED or skill.scope != Scope.SHARED:
         return scope == Scope.SHARED
     readers = permissions.get_holders(skill, "use") | permissions.get_holders(skill, "change")
-    everyone = Team.objects.get(tenant_id=skill.tenant_id, is_everyone=True)
-    return ("team", everyone.id) not in readers and not readers.keys() >= set(holders)
+    everyone = permissions.everyone_as_holder(skill.tenant_id)
+    return everyone not in readers and not readers.keys() >= set(holders)
 
 
 def _save(
