@@ -15,12 +15,7 @@ from apps.approvals.models import Proposal, Status
 from apps.approvals.telling import hide_people
 from apps.core.errors import explain
 from apps.core.problems import problem
-from apps.core.rest import Shape, parse
-
-
-class LineShape(Shape):
-    kind = serializers.ChoiceField(["added", "removed", "same", "gap"])
-    text = serializers.CharField()
+from apps.core.rest import LineShape, Shape, parse
 
 
 class PreviewShape(Shape):

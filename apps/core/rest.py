@@ -25,6 +25,13 @@ class Shape(serializers.Serializer[Any]):
     """Describes what goes in or out. It never saves."""
 
 
+class LineShape(Shape):
+    """A line of a comparison."""
+
+    kind = serializers.ChoiceField(["added", "removed", "same", "gap"])
+    text = serializers.CharField()
+
+
 def parse(shape: type[Shape], data: Any, *, partial: bool = False) -> dict[str, Any]:
     """Refuses with Django's `ValidationError`, which every interface knows how to show."""
     serializer = shape(data=data, partial=partial)

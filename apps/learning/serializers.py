@@ -3,8 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from apps.approvals.api import LineShape
-from apps.core.rest import Shape
+from apps.core.rest import LineShape, Shape
 from apps.learning import access
 from apps.learning.models import Lesson, Status
 

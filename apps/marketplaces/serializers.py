@@ -3,7 +3,7 @@
 from rest_framework import serializers
 
 from apps.accounts.adapters.rest import HolderField
-from apps.core.rest import Shape
+from apps.core.rest import LineShape, Shape
 from apps.exchange.forms import MAX_URL_LENGTH
 from apps.formats.limits import MAX_NAME_LENGTH
 from apps.plugins.api import PluginShape
@@ -89,12 +89,7 @@ class ReleaseShape(Shape):
     applied_by = serializers.CharField(help_text="Empty if following installed it.")
 
 
-class DiffLineShape(Shape):
-    kind = serializers.CharField(help_text="`same`, `added`, `removed` or `gap`.")
-    text = serializers.CharField()
-
-
 class ChangesShape(Shape):
     before = ReleaseShape()
     after = ReleaseShape()
-    parts = serializers.DictField(child=DiffLineShape(many=True))
+    parts = serializers.DictField(child=LineShape(many=True))
