@@ -3,14 +3,12 @@
 import socket
 import sys
 import tempfile
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
 from django.core.cache import cache
 from django.utils.translation import gettext as _
-from redis import RedisError
 
 from apps.workspace.folders import Folder
 from apps.workspace.limits import Limits
@@ -53,9 +51,8 @@ def report() -> None:
     global _own
     if not (_own and _own.program):
         _own = try_sandbox()
-    with suppress(RedisError):
-        key = _WORKS if _own.program else _PROBLEM
-        cache.set(key, (socket.gethostname(), _own.problem), timeout=REPORT_SECONDS * 2)
+    key = _WORKS if _own.program else _PROBLEM
+    cache.set(key, (socket.gethostname(), _own.problem), timeout=REPORT_SECONDS * 2)
 
 
 def own_program() -> Path | None:
@@ -64,16 +61,9 @@ def own_program() -> Path | None:
 
 def is_available() -> bool:
     """In a worker, whether a sandbox starts here. Elsewhere, whether one starts in any worker."""
-    return bool(_own.program if _own else _reported(_WORKS))
+    return bool(_own.program if _own else cache.get(_WORKS))
 
 
 def reported_problem() -> object:
     """The name of a machine on which none starts, and why."""
-    return _reported(_PROBLEM)
-
-
-def _reported(key: str) -> object:
-    try:
-        return cache.get(key)
-    except RedisError:
-        return None
+    return cache.get(_PROBLEM)
