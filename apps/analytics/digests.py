@@ -119,9 +119,8 @@ def _put_in_inbox(actor: Actor, subscription: Subscription, now: datetime) -> No
 
 def _email(actor: Actor, subscription_id: int, now: datetime) -> None:
     """The claim comes first: a worker that dies here loses the email, and none goes twice."""
-    text, message_id = _to_mail(now).filter(id=subscription_id).values_list(
-        "unsent__text", "unsent"
-    ).first() or ("", None)
+    unsent = _to_mail(now).filter(id=subscription_id).values_list("unsent__text", "unsent")
+    text, message_id = unsent.first() or ("", None)
     own = Subscription.objects.filter(id=subscription_id)
     if not text or not own.filter(unsent=message_id, mail_due_at__lte=now).update(unsent=None):
         return

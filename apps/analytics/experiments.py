@@ -10,8 +10,6 @@ from apps.accounts.models import Right
 from apps.analytics.models import EXPOSURE, Experiment, Mode, Observation, Switch
 from apps.core.prepared import fetch_prepared
 
-__all__ = ["Experiment", "get_modes", "is_on", "record_exposure", "record_outcome", "set_modes"]
-
 
 def get_modes(tenant_id: int) -> dict[str, str]:
     # Prepared, as every turn asks.

@@ -4,7 +4,7 @@ from apps.accounts.access import capabilities
 from apps.accounts.actors import Actor, Trust
 from apps.accounts.models import Capability
 from apps.analytics import experiments
-from apps.analytics.experiments import Experiment
+from apps.analytics.models import Experiment
 
 
 def has_docs(actor: Actor) -> bool:

@@ -1,6 +1,6 @@
 from apps.accounts.actors import Actor
 from apps.analytics import experiments
-from apps.analytics.experiments import Experiment
+from apps.analytics.models import Experiment
 from apps.assistant import access
 from apps.core.hooks import turn_started
 

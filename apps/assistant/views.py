@@ -10,7 +10,7 @@ from apps.accounts.actors import Actor
 from apps.accounts.adapters.editor import button, page, paginate
 from apps.accounts.forms import SearchForm
 from apps.analytics import experiments
-from apps.analytics.experiments import Experiment
+from apps.analytics.models import Experiment
 from apps.assistant import manual, tours
 from apps.core.forms import text_in
 from apps.core.markdown import render_markdown

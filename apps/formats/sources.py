@@ -1,7 +1,6 @@
 """The skills and agent types in an upload: one Markdown file, a zip, a tar or a tar.gz."""
 
 import hashlib
-import json
 import posixpath
 import re
 from collections import defaultdict
@@ -17,6 +16,7 @@ from .archives.tars import is_tar, open_tar
 from .archives.tree import Tree
 from .archives.zips import is_zip, open_zip
 from .errors import FormatError
+from .fingerprints import fingerprint
 from .front_matter import has_stray_keys
 from .layout import SkillFolder, find_skill_folders, name_from_path, rank
 from .names import normalize_name
@@ -135,8 +135,8 @@ def _read_main(folder: SkillFolder, filename: str) -> SkillDocument:
 
 def read_folders(folders: list[SkillFolder], filename: str) -> Iterator[Found]:
     holders: dict[str, SkillFolder] = {}
-    digests: dict[str, bytes] = {}
-    clashes: dict[tuple[str, bytes], list[SkillFolder]] = defaultdict(list)
+    digests: dict[str, str] = {}
+    clashes: dict[tuple[str, str], list[SkillFolder]] = defaultdict(list)
     for folder in folders:
         found = _read_folder(folder, filename)
         if found.skill:
@@ -207,9 +207,8 @@ def _name_upload(filename: str) -> str:
     return "" if stem.lower() == "skill" else stem
 
 
-def _digest(skill: SkillDocument) -> bytes:
+def _digest(skill: SkillDocument) -> str:
     files = [
         (file.path, file.executable, hashlib.sha256(file.data).hexdigest()) for file in skill.files
     ]
-    content = vars(skill) | {"files": files}
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
+    return fingerprint(vars(skill) | {"files": files})

@@ -65,6 +65,21 @@ def _offered(actor: Actor, marketplace: int | None = None) -> Any:
     return entries if marketplace is None else entries.filter(marketplace=marketplace)
 
 
+def _list_names(actor: Actor, *, installed: bool | None, marketplace: int | None = None) -> Any:
+    plugins, offered = visible_plugins(actor), _offered(actor, marketplace)
+    available = offered.filter(plugin=None).distinct()
+    if marketplace is None:
+        available = available.exclude(name__in=plugins.values("name"))
+    else:
+        plugins = plugins.filter(entry__in=offered)
+    if installed is True:
+        available = available.none()
+    elif installed is False:
+        plugins = plugins.none()
+    names = plugins.order_by().values_list("name")
+    return names.union(available.order_by().values_list("name")).order_by("name")
+
+
 def _describe(actor: Actor, names: Sequence[str], marketplace: int | None = None) -> list[Any]:
     """One row for each name: the installed plugin, or else the one that installing would take."""
     plugins = {plugin.name: plugin for plugin in visible_plugins(actor).filter(name__in=names)}
@@ -103,20 +118,8 @@ class PluginViewSet(ActorViewSet):
     def list(self, request: Request) -> Response:
         """Those that you may use. Admins get all that are installed or available."""
         query = parse(serializers.PluginQuery, request.query_params)
-        plugins = visible_plugins(self.actor)
-        available = _offered(self.actor, marketplace := query.get("marketplace")).filter(
-            plugin=None
-        )
-        if marketplace is None:
-            available = available.exclude(name__in=plugins.values("name"))
-        else:
-            plugins = plugins.filter(entry__in=_offered(self.actor, marketplace))
-        first, second = (
-            (rows.none() if query["installed"] is unwanted else rows).order_by().values_list("name")
-            for rows, unwanted in [(plugins, False), (available.distinct(), True)]
-        )
-        page = self.paginate_queryset(first.union(second).order_by("name")) or []
-        rows = _describe(self.actor, [name for (name,) in page], marketplace)
+        page = self.paginate_queryset(_list_names(self.actor, **query)) or []
+        rows = _describe(self.actor, [name for (name,) in page], query.get("marketplace"))
         return self.get_paginated_response(serializers.PluginRow(rows, many=True).data)
 
     def retrieve(self, request: Request, name: str) -> Response:

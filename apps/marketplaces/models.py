@@ -108,11 +108,8 @@ class Entry(TenantModel):
     @property
     def remote_label(self) -> str:
         """Without a password or token that its URL may hold."""
-        return (
-            re.sub(r"^[^/]*//(?:[^/]*@)?|[?#].*", "", self.remote["source"][0])
-            if self.remote
-            else ""
-        )
+        url = Remote(*self.remote["source"]).url if self.remote else ""
+        return re.sub(r"^[^/]*//(?:[^/]*@)?|[?#].*", "", url)
 
     @property
     def listed(self) -> Listed:

@@ -23,11 +23,10 @@ def waiting_plugins(actor: Actor) -> dict[str, Any]:
 
 @panel("plugin-source", "marketplaces/source_panel.html")
 def plugin_source(actor: Actor, plugin: Plugin) -> dict[str, Any] | None:
-    if plugin.is_builtin or not (
-        entry := access.visible_entries(actor).filter(plugin=plugin).first()
-    ):
+    if plugin.is_builtin:
         return None
-    return {"entry": entry, "release": access.get_current(entry)}
+    entry = access.visible_entries(actor).filter(plugin=plugin).first()
+    return {"entry": entry, "release": access.get_current(entry)} if entry else None
 
 
 @panel("plugin-contents", "marketplaces/contents_panel.html")

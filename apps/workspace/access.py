@@ -14,9 +14,10 @@ def has_workspace(actor: Actor) -> bool:
 @once_per_actor
 def get_workspace(actor: Actor) -> Workspace:
     require_plugin(actor, PLUGIN)
-    return Workspace.objects.get_or_create(tenant_id=actor.tenant_id, account_id=actor.account_id)[
-        0
-    ]
+    workspace, _is_new = Workspace.objects.get_or_create(
+        tenant_id=actor.tenant_id, account_id=actor.account_id
+    )
+    return workspace
 
 
 @once_per_actor

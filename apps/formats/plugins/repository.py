@@ -118,8 +118,7 @@ def _find_top(tree: Tree, folder: str) -> str:
     if not folder:
         return tops[-1]
     for top in tops:
-        if (found := tree.resolve(posixpath.join(top, folder))) is not None and tree.is_folder(
-            found
-        ):
+        found = tree.resolve(posixpath.join(top, folder))
+        if found is not None and tree.is_folder(found):
             return found
     raise FormatError(f"There is no folder “{folder}” in it.")

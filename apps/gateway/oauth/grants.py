@@ -94,7 +94,7 @@ def _require(condition: object, cause: str) -> bool:
 
 
 def _require_our_resource(request: Any) -> dict[str, Any]:
-    """Older clients name none. Their tokens are bound to this server all the same."""
+    """RFC 8707 lets a client name none. Its tokens are bound to this server all the same."""
     if request.resource and request.resource.removesuffix("/") != mcp_url():
         raise errors.CustomOAuth2Error("invalid_target", _("Connect to %s.") % mcp_url())
     return {}
