@@ -10,7 +10,7 @@ from apps.analytics.language import DataQuery, read
 from apps.analytics.models import Experiment
 from apps.core.cards import Card
 from apps.core.errors import explain, explain_by_field
-from apps.core.tools import ToolContext, ToolError, tool
+from apps.core.tools import ToolContext, ToolError, is_offered, tool
 
 
 def _reason(refusal: ValidationError) -> str:
@@ -54,7 +54,7 @@ class ViewArguments(pydantic.BaseModel):
 def _has_views(actor: Actor) -> bool:
     return (
         actor.trust >= Trust.AGENT
-        and access.has_data(actor)
+        and is_offered(actor, query_data.name)
         and experiments.is_on(actor, Experiment.VIEWS)
     )
 

@@ -62,6 +62,12 @@ def test_a_missing_capability_leaves_its_tools_unnamed(cast):
         assert [name for name in names if name in told] == []
 
 
+def test_views_go_with_the_tool_that_gives_them_their_data(cast):
+    denied = replace(cast.owner.actor, denied_tools=["QueryData"])
+
+    assert tools_of(denied) == EVERY_TOOL - TOOLS["data"]
+
+
 def test_tours_and_forms_need_a_browser_and_their_experiment(cast):
     browser_only = {"FillForm", "StartTour"}
     assert tools_of(replace(cast.owner.actor, trust=Trust.FULL)) == EVERY_TOOL - browser_only
