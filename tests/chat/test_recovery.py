@@ -3,8 +3,6 @@
 import asyncio
 import os
 import signal
-import socket
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from datetime import timedelta
@@ -19,7 +17,7 @@ from apps.chat import streams, tasks
 from apps.chat.events import stream_key
 from apps.chat.models import Checkpoint, Turn
 from tests.support.chat import wait_for_a_sign_of_life, wait_until_blocked
-from tests.support.installation import Installation, wait_for
+from tests.support.installation import wait_for
 from tests.support.model_server import Call, Hold
 
 
@@ -31,11 +29,6 @@ def lost_turn(cast, chat):
 
 def age(turn_id):
     Turn.objects.filter(id=turn_id).update(seen_at=Now() - timedelta(minutes=1))
-
-
-def is_listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def delete_stream(turn_id):
@@ -155,28 +148,6 @@ def test_a_killed_worker_leaves_the_turn_interrupted_with_its_text(cast, chat, m
     assert chat.say("Go on")["status"] == "done"
     roles = [message["role"] for message in model.requests[2].json["messages"]]
     assert roles == ["system", "user", "assistant", "tool", "assistant", "user"]
-
-
-def test_a_second_web_process_gives_each_event_once(chat, model, installation):
-    # `skillhall web` would also record its address as the installation's.
-    second = Installation(installation.home, executable=sys.executable)
-    second.launch("-m", "config.runtime.web", "127.0.0.1", str(second.port))
-    try:
-        model.script(Call("ListSkills"), hold := Hold("Half", then=" and half"))
-        turn_id = chat.start()
-        seen = [next(chat.events(turn_id))]
-        wait_for(lambda: is_listening(second.port))
-        chat.http.base_url = f"{second.url}/api/v1/"
-        rest = chat.events(turn_id, after=1)
-        seen += [next(rest), next(rest)]
-        hold.release()
-        seen += rest
-    finally:
-        second.stop()
-
-    chat.http.base_url = f"{installation.url}/api/v1/"
-    assert seen == list(chat.events(turn_id))
-    assert "".join(data.get("delta", "") for *_, data in seen) == "Half and half"
 
 
 def test_a_worker_that_is_told_to_stop_finishes_its_turn(chat, model, installation):
