@@ -37,8 +37,10 @@ with tenant_scope(tenant.id):
 """
 
 
-def test_the_club_answers_proposes_and_explains_with_no_change_to_skillhall(tmp_path, model):
-    with Installation(tmp_path / "home", {"SKILLHALL_APPS": "examples.club"}) as site:
+def test_the_club_answers_proposes_and_explains_with_no_change_to_skillhall(
+    tmp_path, migrated, model
+):
+    with Installation(migrated(tmp_path / "home"), {"SKILLHALL_APPS": "examples.club"}) as site:
         site.run("create-tenant", "club", "--owner", "owner@club.example").check_returncode()
         site.run("create-account", "club", "ana@club.example").check_returncode()
         api = connect(

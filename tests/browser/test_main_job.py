@@ -10,8 +10,8 @@ from tests.support.sidebar import open_account_links
 
 
 @pytest.fixture
-def fresh(tmp_path):
-    with Installation(tmp_path / "home") as installation:
+def fresh(tmp_path, migrated):
+    with Installation(migrated(tmp_path / "home")) as installation:
         yield installation
 
 

@@ -110,11 +110,11 @@ def test_single_sign_on_gets_through_the_content_policy(cast, page):
         page.wait_for_url(f"**{cast.url('inbox/')}")
 
 
-def test_workers_mail_an_invitation_and_a_reset(page, tmp_path):
+def test_workers_mail_an_invitation_and_a_reset(page, tmp_path, migrated):
     email = "new@example.com"
     with support.mail_server() as mailbox:
         env = {"EMAIL_URL": f"smtp://127.0.0.1:{mailbox.port}", "SKILLHALL_EMBEDDING_MODEL": "none"}
-        with Installation(tmp_path / "home", env) as server:
+        with Installation(migrated(tmp_path / "home"), env) as server:
             page.goto(server.setup_link)
             page.get_by_label("organization").fill("Acme")
             page.get_by_label("Your email").fill("owner@example.com")

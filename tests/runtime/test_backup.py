@@ -61,8 +61,8 @@ def provider():
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory, provider):
-    with Installation(tmp_path_factory.mktemp("original") / "home") as server:
+def original(tmp_path_factory, migrated, provider):
+    with Installation(migrated(tmp_path_factory.mktemp("original") / "home")) as server:
         server.token = create_token(server)
         api = connect(server.url, server.token)
         api.post("skills/", json={"name": "brew-tea", "description": "Steeps žlutý čaj."})

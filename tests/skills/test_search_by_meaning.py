@@ -55,9 +55,9 @@ def embed(cast, settings, tmp_path):
     return lambda: embedding.embed_batch(cast.tenant.id, encoder.get_encoder(wait=True))
 
 
-def test_a_worker_embeds_what_is_saved_and_search_then_finds_it_by_meaning(tmp_path):
+def test_a_worker_embeds_what_is_saved_and_search_then_finds_it_by_meaning(tmp_path, migrated):
     model = {"SKILLHALL_EMBEDDING_MODEL": build_model(tmp_path / "model")}
-    with Installation(tmp_path / "home", model) as installation:
+    with Installation(migrated(tmp_path / "home"), model) as installation:
         installation.run("create-tenant", "acme", "--owner", "owner@example.com")
         token = installation.run("create-token", "acme", "owner@example.com").stdout.strip()
         with connect(installation.url, token) as api:

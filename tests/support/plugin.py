@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from config import environment
 from config.runtime import heap
@@ -20,6 +21,15 @@ QUIET_BROWSER = [
     "--disable-sync",
 ]
 NO_BROWSER = "Chromium was not found. Put it on PATH, or set SKILLHALL_TEST_CHROMIUM to its path."
+MIGRATE = """
+from config.operations import database
+from config.runtime.prepare import prepare
+
+with database.running():
+    prepare()
+"""
+# These take longest, and one that began last would leave the other processes idle.
+FIRST = ("tests/runtime/", "tests/permissions/test_table", "tests/browser/", "tests/permissions/")
 
 INSTALLATION = pytest.StashKey[Installation]()
 
@@ -61,8 +71,12 @@ def pytest_collection_finish():
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    # Playwright leaves an event loop running in this thread, which would break `asyncio.run`.
-    items.sort(key=lambda item: "browser" in item.fixturenames)
+    def rank(item):
+        group = [not item.nodeid.startswith(path) for path in FIRST]
+        # Playwright's loop runs in this thread until the file ends, and would break `asyncio.run`.
+        return group, "browser" in item.fixturenames
+
+    items.sort(key=rank)
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -72,9 +86,33 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture(scope="session")
-def installation(pytestconfig):
+def migrated(tmp_path_factory, worker_id):
+    """Gives a home a copy of a database that is migrated once in a run, as that takes seconds."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    original = shared / "migrated"
+    with FileLock(shared / "migrated.lock"):
+        if not original.exists():
+            draft = Installation(own / "migrating", executable=sys.executable)
+            result = draft.run("-c", MIGRATE, env={"DJANGO_SETTINGS_MODULE": "config.settings"})
+            assert result.returncode == 0, result.stderr
+            # Only a power cut would show the difference.
+            (draft.home / "postgres/postgresql.auto.conf").write_text("fsync = off\n")
+            (draft.home / "postgres").rename(original)
+
+    def copy_into(home):
+        shutil.copytree(original, home / "postgres")
+        return home
+
+    return copy_into
+
+
+@pytest.fixture(scope="session")
+def installation(pytestconfig, migrated):
     """One running server, whose database this process uses too."""
-    with pytestconfig.stash[INSTALLATION] as installation:
+    installation = pytestconfig.stash[INSTALLATION]
+    migrated(installation.home)
+    with installation:
         yield installation
 
 
