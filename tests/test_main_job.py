@@ -8,6 +8,11 @@ from tests.support.model_server import Call, Hold, Say
 
 def test_the_main_job(cast, installation, model, tmp_path):
     token = installation.run("create-token", cast.slug, cast.owner.email).stdout.strip()
+
+    do_the_main_job(installation, token, model, tmp_path)
+
+
+def do_the_main_job(installation, token, model, tmp_path):
     http = connect(installation.url, token)
 
     def send(method, path, /, **values):

@@ -1,5 +1,7 @@
 """Ways to see what a running installation is doing."""
 
+import re
+
 import httpx2
 
 OWNER = "owner@example.com"
@@ -11,6 +13,12 @@ def status_of(installation, path, **headers):
         return httpx2.get(installation.url + path, headers=headers, trust_env=False).status_code
     except httpx2.TransportError:
         return None
+
+
+def is_styled(installation):
+    page = httpx2.get(f"{installation.url}/accounts/login/", trust_env=False)
+    stylesheets = re.findall(r'href="(/static/[^"]+\.css)"', page.text)
+    return {status_of(installation, path) for path in stylesheets} == {200}
 
 
 def create_token(installation):

@@ -3,22 +3,26 @@ import subprocess
 import sys
 import zipfile
 
-import httpx2
 import pytest
 
 from config import environment
-from tests.runtime.probes import status_of
+from tests.runtime.probes import create_token, is_styled, status_of
+from tests.test_main_job import do_the_main_job
 
 CHECKOUT = environment.resource_dir()
+
+
+def build_wheel(folder):
+    build = [sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={folder}"]
+    subprocess.run(build, cwd=CHECKOUT, check=True)
+    [wheel] = folder.glob("*.whl")
+    return wheel
 
 
 @pytest.fixture(scope="module")
 def unpacked_wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    build = [sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={folder}"]
-    subprocess.run(build, cwd=CHECKOUT, check=True)
-    [wheel] = folder.glob("*.whl")
-    with zipfile.ZipFile(wheel) as archive:
+    with zipfile.ZipFile(build_wheel(folder)) as archive:
         archive.extractall(folder / "site")
     return folder / "site"
 
@@ -31,15 +35,16 @@ def test_the_wheel_holds_the_docs_and_built_in_skills(unpacked_wheel):
     assert skills(unpacked_wheel) == skills(CHECKOUT) != set()
 
 
-def test_the_wheel_serves_pages_with_their_styles(unpacked_wheel, make_installation):
+def test_the_wheel_serves_styled_pages_and_does_the_main_job(
+    unpacked_wheel, make_installation, model, tmp_path
+):
     (unpacked_wheel / "config/static/only-in-the-wheel.txt").touch()
 
     server = make_installation(env={"PYTHONPATH": str(unpacked_wheel)}).start()
 
-    page = httpx2.get(f"{server.url}/accounts/login/", trust_env=False)
-    stylesheets = re.findall(r'href="(/static/[^"]+\.css)"', page.text)
-    assert {status_of(server, path) for path in stylesheets} == {200}
+    assert is_styled(server)
     assert status_of(server, "/static/only-in-the-wheel.txt") == 200
+    do_the_main_job(server, create_token(server), model, tmp_path)
 
 
 def test_the_command_starts_without_django(make_installation):
