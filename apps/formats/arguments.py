@@ -13,13 +13,13 @@ _PLACEHOLDER = re.compile(
         (?P<folder>\{CLAUDE_SKILL_DIR\})
         | ARGUMENTS\[(?P<index>\d{1,6})\]
         | (?P<position>\d{1,6})(?!\w|[.,]\d)  # Not a price, such as $1.00, $2,000 or $5K.
-        | (?P<name>[A-Za-z_]\w*+(?:-\w++)*+)
+        | (?P<name>[A-Za-z_]\w*+(?>-\w++)*+)
     )""",
     re.ASCII | re.VERBOSE,
 )
 # `shlex` would take the apostrophes of "don't move Ann's desk" for quotes, and eat the
 # backslashes of a Windows path.
-_QUOTING = re.compile(r""""((?:\\.|[^"\\])*+)"|(?<!\w)'([^']*+)'(?!\w)|\\([ "'])""", re.DOTALL)
+_QUOTING = re.compile(r""""((?>\\.|[^"\\])*+)"|(?<!\w)'([^']*+)'(?!\w)|\\([ "'])""", re.DOTALL)
 _ARGUMENT = re.compile(rf"(?:{_QUOTING.pattern}|\S)+", re.DOTALL)
 
 

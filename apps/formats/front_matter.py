@@ -26,7 +26,7 @@ MAX_BLOCK_BYTES = 2 * MAX_FRONT_MATTER_BYTES
 
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
 _OPENING = re.compile(
-    rf"(?P<comments>(?:[\s{_INVISIBLE}]|<!--.*?-->)*+)-{{3,}}(?:[^\S\n]++(?:#[^\n]*+)?)?\n",
+    rf"(?P<comments>(?>[\s{_INVISIBLE}]|<!--.*?-->)*+)-{{3,}}(?:[^\S\n]++(?:#[^\n]*+)?)?\n",
     re.DOTALL,
 )
 _MAIN_KEY = re.compile(r"^(?:name|description)[ \t]*[:：]", re.IGNORECASE | re.MULTILINE)

@@ -18,9 +18,9 @@ from .text import make_storable
 
 Value: TypeAlias = "str | bool | list[Value] | dict[str, Value]"
 
-_QUOTED = r"""(?:"(?:[^"\\]|\\[\s\S])*+"|'(?:[^']|'')*+')"""
+_QUOTED = r"""(?:"(?>[^"\\]|\\[\s\S])*+"|'(?>[^']|'')*+')"""
 _COMMENT = r"(?:[ \t]+#.*)?"
-_PLAIN_KEY = r"""(?!-\s)[^\s"'#\[{](?:[^\n:]|:(?=\S))*+"""
+_PLAIN_KEY = r"""(?!-\s)[^\s"'#\[{](?>[^\n:]|:(?=\S))*+"""
 # A quoted value is part of the match, so that a line inside it starts no new key.
 _KEY = re.compile(
     rf"^(?P<key>{_QUOTED}[ \t]*|{_PLAIN_KEY}):(?=\s|\Z)(?:[ \t]+{_QUOTED}[ \t]*$)?", re.MULTILINE
@@ -31,10 +31,10 @@ _BLOCK_MARKER = re.compile(rf"[|>][-+\d]{{0,2}}{_COMMENT}")
 # Between two indented lines of text, YAML allows no comment, so that line is text too.
 _COMMENT_LINE = re.compile(r"^(?:#.*|[ \t]+#(?!\S).*+(?!\n[ \t]+[^\s#]))\n?", re.MULTILINE)
 # A Windows path or a pattern such as `\bword`: nobody means a tab or a backspace there.
-_TYPED_BACKSLASH = re.compile(r"\b[A-Za-z]:\\[rtLNP0]|(?<!\\)(?:\\\\)*+\\[abefv]")
+_TYPED_BACKSLASH = re.compile(r"\b[A-Za-z]:\\[rtLNP0]|(?<!\\)(?>\\\\)*+\\[abefv]")
 _CONTENT_LINE = re.compile(r"^([ \t]*+)[^\s#]", re.MULTILINE)
 # Quotes around the whole value, as in 'It's late', but not those of "ship" or "deploy".
-_WRAPPED = re.compile(r"""(["'])(?!(?:(?!\1).)*+(?<=\S)\1\W)(.*)\1""", re.DOTALL)
+_WRAPPED = re.compile(r"""(["'])(?!(?>(?!\1).)*+(?<=\S)\1\W)(.*)\1""", re.DOTALL)
 
 
 def split_pairs(text: str) -> list[tuple[str, str]]:

@@ -40,7 +40,7 @@ _RULES = [
     ("Stripe key", _token("[sr]k_live_", r"[A-Za-z0-9]{20,}")),
     ("AWS access key", _token("A[KS]IA", r"[A-Z0-9]{16}(?![A-Za-z0-9])")),
     # It gives up where another could begin, or a run of beginnings would take quadratic time.
-    ("JSON web token", _token("eyJ", r"(?:(?![-_]eyJ)[\w-]){8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}")),
+    ("JSON web token", _token("eyJ", r"(?>(?![-_]eyJ)[\w-]){8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}")),
     (
         "private key",
         re.compile(

@@ -21,11 +21,11 @@ _NAMES = (
 # Not found through the front matter's keys, which a stray quote, indent or repeat can hide.
 _ENTRY = re.compile(
     rf"""^(?P<indent>[^\S\n]*+)["']?{LIMIT_KEY.pattern}["']?[^\S\n]*[:：=]"""
-    r"(?P<value>.*(?:\n++(?:(?P=indent)(?:[^\S\n]|[-\]}\[])|#).*)*+)",
+    r"(?P<value>.*(?>\n++(?:(?P=indent)(?:[^\S\n]|[-\]}\[])|#).*)*+)",
     re.IGNORECASE | re.MULTILINE,
 )
 _COMMENT = re.compile(r"(?<!\S)#.*")
-_ITEM = re.compile(r"(?:[^,;\n(\[\]{}]|\([^)\n]*+\)?)++")
+_ITEM = re.compile(r"(?>[^,;\n(\[\]{}]|\([^)\n]*+\)?)++")
 _SWITCH = re.compile(r"(.+):\s*(true|false)", re.IGNORECASE)
 _WORDS = re.compile(r"(?:(?:[A-Z][a-z]|mcp__)[\w-]*+(?:\([^)]*+\))?(?: +|$))+")
 _WORD = re.compile(r"[^\s(]+(?:\([^)]*\))?")
