@@ -70,14 +70,7 @@ def _read_message(message: Any, place: str) -> Iterator[tuple[str, str]]:
     else:
         yield role, text
     if calls := message.get("tool_calls") or message.get("function_call"):
-        yield "user", f"I ran tools of my own: {write_json(calls, f'{place}.tool_calls')}"
-
-
-def write_json(value: Any, place: str) -> str:
-    try:
-        return orjson.dumps(value).decode()
-    except orjson.JSONEncodeError:
-        raise ValidationError({place: _("This is nested too deeply.")}) from None
+        yield "user", f"I ran tools of my own: {orjson.dumps(calls).decode()}"
 
 
 def _read_content(content: Any, place: str) -> str:

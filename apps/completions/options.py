@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import orjson
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from apps.completions.messages import write_json
 from apps.core.rest import Shape
 
 # They say who asks or how to bill, and nothing about the answer.
@@ -52,7 +52,7 @@ def ask_for_format(response_format: dict[str, Any] | None) -> str:
         return ""
     if not (described := response_format["json_schema"]):
         return _ASKS_FOR_JSON
-    schema = write_json(described.get("schema", {}), "response_format")
+    schema = orjson.dumps(described.get("schema", {})).decode()
     return f"{_ASKS_FOR_JSON} It must fit this JSON Schema: {schema}"
 
 

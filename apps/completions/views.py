@@ -5,7 +5,8 @@ from functools import wraps
 from typing import Any
 
 import orjson
-from django.core.exceptions import ValidationError
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
@@ -20,6 +21,8 @@ from apps.completions.errors import Failure, describe_refusal
 from apps.completions.messages import read_messages
 from apps.completions.options import CompletionInput, ask_for_format, check_options
 from apps.completions.serving import HANDOVER
+from apps.core.errors import TooLarge
+from apps.core.json_text import read_json
 from apps.core.rest import parse
 from apps.formats.text import make_storable
 from apps.profiles.models import Profile
@@ -79,7 +82,10 @@ def _describe(actor: Actor, name: str, profile: Profile) -> dict[str, Any]:
 @endpoint("POST")
 def complete(request: HttpRequest, actor: Actor) -> HttpResponse:
     try:
-        body = orjson.loads(request.body)
+        body = read_json(request.body)
+    except RequestDataTooBig as error:
+        megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20
+        raise TooLarge(_("A request can have at most %d MB.") % megabytes) from error
     except orjson.JSONDecodeError as error:
         raise ValidationError(_("The request is not valid JSON: %s") % error) from error
     values = parse(CompletionInput, body)

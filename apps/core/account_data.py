@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
 from apps.core.errors import TooLarge, explain, explain_by_field
+from apps.core.json_text import read_json
 from apps.core.reports import Item, Outcome, Result
 from apps.core.rest import Shape, parse
 from apps.formats.archives.members import Member
@@ -85,9 +86,11 @@ def read_record(file: Member, shape: type[Shape]) -> dict[str, Any]:
     if file.size > MAX_RECORD_BYTES:
         raise TooLarge(_("This file is larger than %d MB.") % (MAX_RECORD_BYTES // MB))
     try:
-        return parse(shape, orjson.loads(file.read()))
+        return parse(shape, read_json(file.read()))
     except (FormatError, orjson.JSONDecodeError) as error:
         raise ValidationError(_("This file cannot be read: %s") % error) from error
+    except TooLarge:
+        raise
     except ValidationError as error:
         faults = explain_by_field(error)
         raise ValidationError(_("This is not what an export writes: %s") % faults[:300]) from error

@@ -1,6 +1,7 @@
 """How the REST API reads requests and writes answers."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import IO, Any
 
 import orjson
@@ -14,11 +15,13 @@ from rest_framework.settings import api_settings
 from rest_framework.utils.urls import replace_query_param
 
 from apps.core.errors import TooLarge
+from apps.core.json_text import read_json
 from apps.core.paging import MAX_LIMIT, Window
 from apps.formats.limits import MAX_SKILL_BYTES
 
 # The largest skill still fits when its files are in base64.
 MAX_JSON_BYTES = MAX_SKILL_BYTES * 3 // 2
+_MAX_ERRORS = 50
 
 
 class Shape(serializers.Serializer[Any]):
@@ -38,7 +41,7 @@ def parse(shape: type[Shape], data: Any, *, partial: bool = False) -> dict[str, 
     if serializer.is_valid():
         return dict(serializer.validated_data)
     by_field: dict[str, list[str]] = {}
-    for path, message in _flatten(serializer.errors):
+    for path, message in islice(_flatten(serializer.errors), _MAX_ERRORS):
         by_field.setdefault(".".join(path) or NON_FIELD_ERRORS, []).append(message)
     raise ValidationError(by_field)
 
@@ -62,7 +65,7 @@ class JSONParser(parsers.BaseParser):
         if int(parser_context["request"].META["CONTENT_LENGTH"]) > MAX_JSON_BYTES:
             raise TooLarge(_("A JSON request can have at most %d MB.") % (MAX_JSON_BYTES >> 20))
         try:
-            return orjson.loads(stream.read())
+            return read_json(stream.read())
         except orjson.JSONDecodeError as error:
             raise exceptions.ParseError(_("The request is not valid JSON: %s") % error) from error
 

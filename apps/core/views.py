@@ -12,7 +12,7 @@ from apps.core.problems import problem
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig | TooManyFilesSent):
-        detail = _("Send less at once. For many files, use an import.")
+        detail = _("A form can have 10 MB of text and 100 files. For more, use an import.")
         return show_error(request, 413, "too_large", _("That is too much"), detail)
     if isinstance(exception, DisallowedHost):
         detail = _(

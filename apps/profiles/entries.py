@@ -11,6 +11,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from apps.core.errors import TooLarge
+from apps.core.json_text import read_json
 from apps.formats.errors import FormatError
 from apps.formats.text import decode_text, make_storable
 from apps.profiles.llm import parameters
@@ -61,7 +62,7 @@ def parse_file(data: bytes) -> Any:
     if len(data) > MAX_FILE_BYTES:
         raise TooLarge(_("A file of profiles can have at most %d MB.") % (MAX_FILE_BYTES >> 20))
     try:
-        return orjson.loads(decode_text(data).text)
+        return read_json(decode_text(data).text.encode())
     except (FormatError, orjson.JSONDecodeError) as error:
         raise ValidationError(_("This file is not valid JSON: %s") % error) from None
 

@@ -12,6 +12,7 @@ from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
 from apps.core.errors import TooLarge
+from apps.core.json_text import read_json
 
 # Common proxies refuse a request line of more than 8 KB.
 MAX_CODE_LENGTH = 7000
@@ -31,7 +32,7 @@ def read_link(link: str) -> Any:
     unpacker = zlib.decompressobj()
     try:
         packed = urlsafe_base64_decode(_code_in(link))
-        document = orjson.loads(unpacker.decompress(packed, MAX_UNPACKED_BYTES))
+        document = read_json(unpacker.decompress(packed, MAX_UNPACKED_BYTES))
     except (ValueError, zlib.error):
         document = None
     if document is None or not unpacker.eof:

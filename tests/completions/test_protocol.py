@@ -215,7 +215,6 @@ def test_what_cannot_be_followed_is_refused_and_starts_nothing(cast, profile):
         ("tool_choice", {"tools": [TOOL], "tool_choice": "required"}),
         ("stop", {"stop": 1}),
         ("response_format.type", {"response_format": {"type": "grammar"}}),
-        ("messages[0].tool_calls", {"messages": [{"role": "assistant", "tool_calls": deep}]}),
         ("logprobs", {"logprobs": True}),
         ("model", {"model": "\0"}),
         ("stream", {"stream": "maybe"}),
@@ -231,7 +230,9 @@ def test_what_cannot_be_followed_is_refused_and_starts_nothing(cast, profile):
         assert (response.status_code, response.json()["error"]["param"]) == (400, param)
     assert [post(token, body).status_code for body in ["{", "[]", "null"]] == [400] * 3
     long = [{"role": "system", "content": "x" * (2**20 + 1)}, *HELLO]
-    assert post(token, {"model": "Helper", "messages": long}).status_code == 413
+    for messages in [long, [{"role": "assistant", "tool_calls": deep}]]:
+        assert post(token, {"model": "Helper", "messages": messages}).status_code == 413
+    assert "10 MB" in post(token, {"model": "Helper", "messages": long[:1] * 10}).text
     assert not Conversation.objects.exists()
 
 

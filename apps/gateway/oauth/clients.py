@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from apps.core.json_text import read_json
 from apps.core.outgoing import AddressRefused, GuardedSyncTransport, check_url
 from apps.core.work import release_connection
 from apps.gateway.addresses import is_safe_redirect, website_of
@@ -73,7 +74,7 @@ def _parse(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_METADATA_BYTES:
         raise ValidationError(_("A client's description can have at most 16 KB."))
     try:
-        metadata = orjson.loads(data)
+        metadata = read_json(data)
     except orjson.JSONDecodeError:
         metadata = None
     if not isinstance(metadata, dict):
