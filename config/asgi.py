@@ -12,6 +12,8 @@ from django.urls import get_resolver
 from starlette.routing import Route, Router
 from starlette.types import Message, Receive, Scope, Send
 
+from config.runtime import heap
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 wsgi = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[arg-type]
 
@@ -36,6 +38,7 @@ async def django(scope: Scope, receive: Receive, send: Send) -> None:
         await send(message)
 
     await wsgi(scope, receive_message, send_message)  # type: ignore[arg-type]
+    heap.collect_after(int(dict(scope["headers"]).get(b"content-length", 0)))
 
 
 mcp = McpEndpoint()

@@ -1,10 +1,12 @@
 import socket
 
 import httpx2
+import psutil
 import pytest
 from django.core.management import call_command
 
 from tests.support.cast import Api
+from tests.support.chat import connect
 
 
 def test_the_schema_is_valid_and_generated_without_a_warning(cast, tmp_path):
@@ -73,3 +75,25 @@ def test_an_upload_that_could_be_too_large_is_refused_before_it_is_read(
         )
 
         assert client.recv(12) == f"HTTP/1.1 {status}".encode()
+
+
+def test_a_refusal_stays_short_however_much_is_wrong(cast):
+    def refusal(count):
+        return cast.owner.api.send("post", "teams/", name="A", members=["x"] * count).json()
+
+    assert len(refusal(1000)["errors"]) == 50
+    assert refusal(1_000_000)["code"] == "too_large"
+
+
+def test_large_requests_that_were_refused_do_not_stay_in_memory(cast, installation):
+    http, web = (
+        connect(installation.url, cast.owner.token()),
+        psutil.Process(installation.pid("web")),
+    )
+    sizes = []
+    for _request in range(6):
+        assert http.post("teams/", json={"name": "a" * 40_000_000}).status_code == 413
+        http.get(f"{installation.url}/healthz")  # The last one is over by then.
+        sizes.append(web.memory_info().rss)
+
+    assert min(sizes[-2:]) < sizes[0] + 100_000_000
