@@ -1,5 +1,6 @@
 import pytest
 
+from apps.core import markdown
 from apps.core.markdown import render_markdown
 
 
@@ -24,3 +25,20 @@ def test_code_is_highlighted_and_tables_are_drawn():
 
     assert '<span class="kn">import</span>' in html
     assert "<td>b</td>" in html
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda count: "- a\n" * count,
+        lambda count: "*a* " * count,
+        lambda count: "|a" * 50 + "\n" + "|-" * 50 + "\nb" * (count // 10),
+        lambda count: f"[a]: https://example.com/{'a' * 50_000}\n\n" + "[a] " * (count // 4),
+    ],
+    ids=["blocks", "spans", "cells", "links"],
+)
+def test_markup_that_would_swell_is_shown_as_text(make, monkeypatch):
+    monkeypatch.setattr(markdown, "_MAX_STEPS", 1000)
+
+    assert "<pre" not in render_markdown("<b>\n\n" + make(10))
+    assert render_markdown("<b>\n\n" + make(400)).startswith('<pre tabindex="0">&lt;b&gt;')
