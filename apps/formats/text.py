@@ -1,5 +1,7 @@
+import io
 import re
 from contextlib import suppress
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 import chardet
@@ -13,6 +15,8 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
 )
+# No fewer than fit the 200,000 bytes that chardet reads.
+_SAMPLED_LINES = 100_000
 
 
 class Decoded(NamedTuple):
@@ -27,8 +31,8 @@ class Decoded(NamedTuple):
 def decode_text(data: bytes) -> Decoded:
     # ASCII lines read alike in all of them, and much English would outvote the lines that differ.
     # UTF-16 and UTF-32, which have NULs, cannot be cut into lines unread.
-    lines = data.splitlines(keepends=True)
-    sample = data if b"\0" in data else b"".join(line for line in lines if not line.isascii())
+    lines = islice(filterfalse(bytes.isascii, io.BytesIO(data)), _SAMPLED_LINES)
+    sample = data if b"\0" in data else b"".join(lines)
     encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     with suppress(UnicodeDecodeError):
         if "\0" not in (text := data.decode(encoding)):

@@ -84,7 +84,8 @@ class FileInput(Shape):
         if "content" not in attrs:
             return FileChange(**attrs)
         try:
-            data = base64.b64decode("".join(attrs.pop("content").split()), validate=True)
+            text = attrs.pop("content").encode().translate(None, b" \t\r\n")
+            data = base64.b64decode(text, validate=True)
         except ValueError as error:
             raise serializers.ValidationError({"content": _("This is not base64.")}) from error
         return FileChange(data=data, **attrs)
