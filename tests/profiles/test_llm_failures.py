@@ -7,7 +7,7 @@ import httpx2
 import pytest
 from pydantic_ai.exceptions import ModelHTTPError
 
-from apps.profiles.llm import client, endpoint, failures, history, listing, providers
+from apps.profiles.llm import client, endpoint, exchange, failures, history, listing, providers
 from apps.profiles.llm.listing import list_models
 from apps.profiles.llm.types import ModelError, Request, Route, Tokens, ToolCall, ToolResult
 from tests.support.model_server import Call, Cut, Fail, Hold, ModelServer, Say
@@ -199,3 +199,12 @@ def test_compression_cannot_get_around_the_limit(model, route, call):
 
     with pytest.raises(ModelError, match="compressed"):
         call(route)
+
+
+def test_an_answer_that_goes_on_and_on_is_cut_off(model, route, monkeypatch):
+    monkeypatch.setattr(exchange, "MAX_ANSWER_BYTES", 9)
+    model.script(Say("a" * 9), Say("a" * 10))
+
+    assert client.complete(route, HELLO).text == "a" * 9
+    with pytest.raises(ModelError, match="4 MB"):
+        client.complete(route, HELLO)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Literal
 
+from django.utils.translation import gettext as _
 from pydantic_ai import messages
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import ModelRequestParameters
@@ -15,9 +16,11 @@ from apps.profiles.llm import failures, history, parameters, portable, providers
 from apps.profiles.llm.options import ASK_FOR_JSON, Options
 from apps.profiles.llm.problems import Problem
 from apps.profiles.llm.text import clean
-from apps.profiles.llm.types import Delta, Request, Response, Route, Tokens, ToolCall
+from apps.profiles.llm.types import Delta, ModelError, Request, Response, Route, Tokens, ToolCall
 
 BYTES_PER_TOKEN = 4
+# Eight times the longest answers. A turn holds its answer many times over.
+MAX_ANSWER_BYTES = 4 * 2**20
 
 
 class Exchange:
@@ -95,6 +98,8 @@ class Exchange:
                     self._handle(event.part)
                 elif isinstance(event, messages.PartDeltaEvent):
                     self._handle(event.delta)
+                if self._answer_bytes > MAX_ANSWER_BYTES:
+                    raise ModelError(_("The model's answer went on past 4 MB, and was cut off."))
         response = stream.get()
         self._reported, self._whole = response.usage, response.state == "complete"
         return response
