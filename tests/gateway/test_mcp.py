@@ -69,6 +69,12 @@ def test_another_sites_page_is_refused_before_its_token_is_looked_at(database, s
     assert {*map(status, [settings.PUBLIC_URL, "http://localhost:6274"])} == {401}
 
 
+def test_a_request_that_is_too_large_is_told_the_limit(cast, mcp):
+    response = mcp(cast.owner).post("tools/list", cursor="a" * 2**22)
+
+    assert (response.status_code, "4 MB" in response.text) == (413, True)
+
+
 def test_the_address_may_end_in_a_slash_and_opens_no_stream(cast, mcp):
     agent = mcp(cast.member, revision=LEGACY)
     agent.url += "/"

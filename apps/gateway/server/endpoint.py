@@ -23,6 +23,8 @@ from apps.gateway.addresses import is_own_origin, mcp_url, public_url
 
 _ONLY_POST = Response(status_code=405, headers={"Allow": "POST"})
 _OTHER_ORIGIN = Response("The pages of other websites cannot call this server.", 403)
+# The SDK's own limit, which its refusal does not name.
+_MAX_BYTES = 4 * 2**20
 
 
 class McpEndpoint:
@@ -42,6 +44,8 @@ class McpEndpoint:
             request.state.actor = await run_with_database(partial(_authenticate, request))
         except (PermissionDenied, Http404, TooFast) as refusal:
             return _refuse(request, refusal)
+        if int(request.headers.get("content-length", 0)) > _MAX_BYTES:
+            return Response(_("A request can have at most 4 MB."), 413, media_type="text/plain")
         # The SDK would answer a GET with a stream that never says anything and never ends.
         return (self._sdk or await self._start()) if request.method == "POST" else _ONLY_POST
 
