@@ -10,9 +10,10 @@ import shutil
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from enum import Enum, auto
 from pathlib import Path
+from typing import get_origin
 
 from filelock import FileLock, Timeout
 
@@ -24,6 +25,9 @@ from ..packing import SYNC_FOLDER, walk
 from ..unpacking import create_file
 from .manifest import Files
 from .names import check_path
+
+_SIGNS_OF_DAMAGE = (ValueError, TypeError, RecursionError)
+_MAX_NAME_BYTES = 255
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,7 @@ class Shelf:
             return [_read_copy(values) for values in json.loads(self._state.read_bytes())]
         except FileNotFoundError:
             return []
-        except (ValueError, TypeError, KeyError):
+        except _SIGNS_OF_DAMAGE:
             raise ClientError(
                 f"{self._state} is damaged. Delete it, and sync will recognize its copies again."
             ) from None
@@ -113,7 +117,7 @@ class Shelf:
         self._clear()
         if self._journal.exists():
             for line in self._journal.read_bytes().splitlines():
-                with suppress(ValueError):  # The last line may be cut off.
+                with suppress(*_SIGNS_OF_DAMAGE):  # The last line may be cut off.
                     if self.examine(copy := _read_copy(json.loads(line))) == Condition.INTACT:
                         self.remember(copy)
             self.save()
@@ -233,6 +237,12 @@ class Shelf:
 
 def _read_copy(values: dict[str, object]) -> Copy:
     copy = Copy(**values)  # type: ignore[arg-type]
+    for field in fields(Copy):
+        if type(getattr(copy, field.name)) is not (get_origin(field.type) or field.type):
+            raise TypeError(field.name)
+    paths = os.fsencode("".join([copy.filename, *copy.hashes, *copy.added]))
+    if b"\0" in paths or len(os.fsencode(copy.filename)) > _MAX_NAME_BYTES:
+        raise ValueError(copy.filename)
     # Like the server's paths, it must name nothing outside this folder.
     if copy.filename in ("", ".", "..") or os.path.basename(copy.filename) != copy.filename:  # noqa: PTH119
         raise ValueError(copy.filename)
