@@ -57,7 +57,8 @@ and how to check the result. Write it for the next such task, with placeholders 
 
 If there is nothing to keep, answer {{"changes": []}}"""
 
-_FENCED = re.compile(r"^```\w*\s*(\{.*\})\s*```\s*$", re.DOTALL | re.MULTILINE)
+# Only from the first opening, as trying each would take quadratic time.
+_FENCED = re.compile(r"(?>.*?^```\w*+\s*+(?=\{))(.*\})\s*+```\s*$", re.DOTALL | re.MULTILINE)
 
 
 class Change(pydantic.BaseModel):
@@ -100,7 +101,7 @@ def _quote(skill: Skill) -> str:
 def read_answer(response: Response) -> list[Change]:
     if response.tool_calls:
         raise ModelError(_("The model called a tool instead of answering. It was not run."))
-    fenced = _FENCED.search(response.text)
+    fenced = _FENCED.match(response.text)
     try:
         return _Answer.model_validate_json(fenced[1] if fenced else response.text).changes
     except pydantic.ValidationError:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 _QUOTED_NAME = re.compile(r'"[^"\n]*" ?(?=<)')
-_HEADER = re.compile(r"\A[^@\n]*\be-?mail\b[^@\n]*\n", re.IGNORECASE)
+_HEADER = re.compile(r"\A(?=[^@\n]*+\n).*?\be-?mail\b.*\n", re.IGNORECASE)
 # A spreadsheet's cells before the address. One with a dot may be a mistyped address, and stays.
 _NAME_COLUMNS = re.compile(r"^[^@.\n]*[,;](?=[^,;\n]*@)", re.MULTILINE)
 _WORD = re.compile(r"<[^<>]*>|[^\s<]+")

@@ -11,7 +11,9 @@ from django.utils.translation import gettext as _
 from apps.tool_servers.models import MAX_URL_LENGTH, Transport
 
 # `${NAME}` or `${NAME:-default}`. Only an admin fills one, never Skillhall's own environment.
-PLACEHOLDER = re.compile(r"\$\{(?P<name>[A-Za-z_][\w.]{0,99})(?::-(?P<default>[^}]*))?\}", re.ASCII)
+PLACEHOLDER = re.compile(
+    r"\$\{(?P<name>[A-Za-z_][\w.]{0,99})(?::-(?P<default>[^{}]*))?\}", re.ASCII
+)
 HEADER_VALUE = re.compile(r"[ -~]{0,8000}")
 
 _HEADER_NAME = re.compile(r"[A-Za-z0-9_-]{1,100}")

@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 import posixpath
+import re
 import stat
 import tarfile
 import tempfile
@@ -24,6 +25,18 @@ _MAX_HEADER_BYTES = 64 * KB
 _MAX_GLOBAL_HEADERS = 32
 _MAX_PADDING_BYTES = 4 * MB
 _ROOM_FOR_HEADERS = MAX_ENTRIES * 2 * KB
+# Longer than any file's name can be.
+_LONG_NUMBER = re.compile(rb"(?<!\d)\d{256}")
+
+
+class _HeaderReader(CappedReader):
+    """An unpatched `tarfile` takes quadratic time over a run of digits (CVE-2024-6232)."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        if len(data) > tarfile.BLOCKSIZE and _LONG_NUMBER.search(data):
+            raise tarfile.ReadError
+        return data
 
 
 def is_tar(start: bytes) -> bool:
@@ -57,7 +70,7 @@ def _read_again(stream: BinaryIO | gzip.GzipFile) -> Iterator[bytes]:
 
 
 def _list_members(stream: BinaryIO | gzip.GzipFile, contents: IO[bytes]) -> Iterator[Member]:
-    reader = CappedReader(stream, _MAX_HEADER_BYTES)
+    reader = _HeaderReader(stream, _MAX_HEADER_BYTES)
     with tarfile.TarFile(fileobj=reader, encoding="utf-8", errors="replace") as archive:
         while info := archive.next():
             if info.size < 0 or len(archive.pax_headers) > _MAX_GLOBAL_HEADERS:
