@@ -1,76 +1,71 @@
-"""Causes each fault under load from several tenants, and checks that nothing is lost or doubled."""
+"""Causes each fault under load from several tenants, soaks, and then tries every limit."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
+import django
 
 from tests.faults.kinds import FAULTS
 from tests.faults.load import Tenant, answer
-from tests.support.installation import ROLES, Installation, wait_for
+from tests.faults.soak import soak
+from tests.support.installation import Installation, is_setting, wait_for
 from tests.support.model_server import ModelServer
 
 TENANTS = ["north", "south", "west"]
 PATIENCE = 120  # Seconds.
-ALLOWED_GROWTH = 1.1
+PARTS = [*FAULTS, "soak", "limits"]
 
 parser = argparse.ArgumentParser("bin/faults", description=__doc__)
-parser.add_argument("--only", nargs="*", choices=FAULTS, default=list(FAULTS))
-parser.add_argument("--soak", type=int, default=10, metavar="MINUTES", help="of load afterwards")
+parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--soak", type=float, default=10, metavar="MINUTES")
+parser.add_argument(
+    "--limits", default="", metavar="PATTERN", help="only those with it in their name"
+)
 options = parser.parse_args()
 
 
-def cause_faults(installation, model, tenants):
-    for name in options.only:
-        FAULTS[name](installation, model)
-        over = time.monotonic()
-
-        def has_resumed(over=over):
-            return all(at > over for tenant in tenants for at in tenant.worked_at.values())
-
+@contextmanager
+def install_on_a_disk_of(size):
+    with tempfile.TemporaryDirectory() as disk:
+        subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "faults", disk], check=True)
         try:
-            wait_for(has_resumed, timeout=PATIENCE)
-        except TimeoutError:
-            sys.exit(f"{installation.output[-4000:]}\nService did not resume after {name}.")
-        print(f"{name:<18}all work resumed in {time.monotonic() - over:.0f} s", flush=True)
+            with Installation(Path(disk, "home")) as installation, ModelServer() as model:
+                yield installation, model
+        finally:
+            subprocess.run(["umount", "--lazy", disk])
 
 
-def soak(installation, model):
-    samples = []
-    for minute in range(1, options.soak + 1):
-        time.sleep(60)
-        model.requests.clear()
-        python = [psutil.Process(installation.pid(role)) for role in list(ROLES)[:3]]
-        megabytes = sum(process.memory_full_info().pss for process in python) // 10**6
-        sockets = sum(len(process.net_connections("all")) for process in python)
-        samples.append((megabytes, sockets))
-        print(f"minute {minute:<11}{megabytes} MB, {sockets} connections", flush=True)
-    if len(samples) < 4:
-        return []
-    highest = map(max, zip(*samples[: len(samples) // 2], strict=True))
-    latest = map(min, zip(*samples[-2:], strict=True))
-    measures = zip(["Memory", "The number of connections"], highest, latest, strict=True)
-    return [f"{what} grew." for what, early, late in measures if late > ALLOWED_GROWTH * early]
+def wait_for_work(installation, tenants, since):
+    """Until each job of each tenant has been begun anew, and has gone through."""
+    start = time.monotonic()
+    try:
+        wait_for(
+            lambda: all(at > start for tenant in tenants for at in tenant.worked_at.values()),
+            timeout=PATIENCE,
+        )
+    except TimeoutError:
+        sys.exit(f"{installation.output[-4000:]}\nService did not resume after {since}.")
+    print(f"{since:<18}all work went through after {time.monotonic() - start:.0f} s", flush=True)
 
 
-with ExitStack() as stack:
-    disk = stack.enter_context(tempfile.TemporaryDirectory())
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1g", "faults", disk], check=True)
-    stack.callback(subprocess.run, ["umount", "--lazy", disk])
-    installation = stack.enter_context(Installation(Path(disk, "home")))
-    model = stack.enter_context(ModelServer())
-    model.default = answer
-
+def run_under_load(installation, model):
+    model.default, wrongs = answer, []
     tenants, is_over = [Tenant(installation, model, slug) for slug in TENANTS], threading.Event()
     threads = [thread for tenant in tenants for thread in tenant.work(is_over)]
-    cause_faults(installation, model, tenants)
-    wrongs = soak(installation, model)
+    wait_for_work(installation, tenants, "start")
+    for name in filter(FAULTS.get, options.only):
+        FAULTS[name](installation, model)
+        wait_for_work(installation, tenants, name)
+    if "soak" in options.only:
+        wrongs += soak(installation, model, tenants, options.soak)
+        wait_for_work(installation, tenants, "soak")
     is_over.set()
     for thread in threads:
         thread.join()
@@ -78,5 +73,27 @@ with ExitStack() as stack:
         wait_for(tenant.is_settled, timeout=PATIENCE)
         wrongs += tenant.find_wrongs()
     writes = sum(len(each.skills) + len(each.turns) + each.version for each in tenants)
-    print(*wrongs, f"{writes} acknowledged writes, {len(wrongs)} wrong.", sep="\n")
+    print(f"{writes} acknowledged writes checked.", flush=True)
+    return wrongs
+
+
+def run_limits(installation, model):
+    """These rows make their tenants and read the database as the tests do."""
+    for name in list(filter(is_setting, os.environ)):
+        del os.environ[name]
+    os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="config.settings")
+    django.setup()
+    from tests.limits.trial import try_limits
+
+    return try_limits(installation, model, options.limits)
+
+
+wrongs = []
+if set(options.only) - {"limits"}:
+    with install_on_a_disk_of("1g") as running:
+        wrongs += run_under_load(*running)
+if "limits" in options.only:
+    with install_on_a_disk_of("4g") as running:
+        wrongs += run_limits(*running)
+print(*wrongs, f"{len(wrongs)} wrong.", sep="\n")
 sys.exit(bool(wrongs))

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
 from itertools import count
 
 import httpx2
@@ -12,7 +11,7 @@ from tests.support.chat import connect
 from tests.support.model_server import Call, Say
 
 ENDED = {"done", "failed", "stopped", "interrupted"}
-PAUSE = 0.25
+PAUSE = 0.75
 
 
 def answer(request):
@@ -39,6 +38,7 @@ class Tenant:
         self.jobs = [self.create, self.update, self.search, self.chat]
         # When each job last began and then went through.
         self.worked_at = dict.fromkeys(self.jobs, 0.0)
+        self.outcomes = Counter()
 
     def ask(self, method, path, **values):
         response = self.api.request(method, path, json=values or None)
@@ -48,9 +48,13 @@ class Tenant:
         def repeat(job):
             while not is_over.wait(PAUSE):
                 began = time.monotonic()
-                with suppress(httpx2.HTTPError):
-                    if job() is not False:
-                        self.worked_at[job] = began
+                try:
+                    failure = job()
+                except httpx2.HTTPError as error:
+                    failure = f"{error!r:.80}"
+                self.outcomes[failure or "done"] += 1
+                if not failure:
+                    self.worked_at[job] = began
 
         threads = [threading.Thread(target=repeat, args=[job], daemon=True) for job in self.jobs]
         for thread in threads:
@@ -81,7 +85,8 @@ class Tenant:
         turn = self.ask("POST", f"conversations/{chat['id']}/turns/", message=f"Save {name}.")
         self.turns[turn["id"]] = name
         self.api.get(f"turns/{turn['id']}/events/")
-        return self.ask("GET", f"turns/{turn['id']}/")["status"] == "done"
+        status = self.status(turn["id"])
+        return None if status == "done" else f"The turn is {status}."
 
     def read_all(self, path):
         rows, url = [], f"{path}limit=200"

@@ -22,6 +22,7 @@ ROLES = {
     "postgres": "bin/postgres",
     "valkey": "bin/valkey-server",
 }
+PYTHON_ROLES = ["web", "turns", "background"]
 
 
 def free_port():

@@ -70,6 +70,11 @@ class ModelServer:
         """Queue replies, or callables that take the recorded request and return one."""
         self._replies.extend(replies)
 
+    def forget(self):
+        """Drop the recorded requests, and the replies that were not asked for."""
+        self.requests.clear()
+        self._replies.clear()
+
     def reply_to(self, request):
         try:
             reply = self._replies.popleft()
