@@ -129,6 +129,8 @@ def remove_plugin(actor: Actor, name: str) -> None:
     plugin = Plugin.objects.get(entry=entry)
     audit.record(actor, "plugin.removed", plugin, marketplace=entry.marketplace.name)
     purge_plugin_skills(plugin)
+    # A worker's check takes a server before its tools, and deleting would begin with the tools.
+    list(plugin.tool_servers.select_for_update().values_list("id"))
     plugin.delete()
     if entry.is_withdrawn:
         entry.delete()
