@@ -71,10 +71,9 @@ def page(browser, installation):
 @pytest.fixture
 def desk(cast):
     """A real MCP server."""
-    from apps.tool_servers.models import ToolServer
-    from tests.support.tool_server import Desk
+    from tests.support.tool_server import Desk, delete_servers
 
     with Desk() as server:
         yield server
         # Or workers would go on checking a port that a later test may get.
-        ToolServer.objects.all().delete()
+        delete_servers()

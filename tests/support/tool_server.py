@@ -5,6 +5,7 @@ from threading import Event, Thread
 
 import anyio
 import uvicorn
+from django.db import transaction
 from mcp.server.mcpserver import MCPServer
 from mcp_types import ToolAnnotations
 
@@ -92,6 +93,13 @@ def declare(cast, url, **entry):
         grant_plugin(cast.owner.actor, "desk", Holder("account", cast.member.id))
     assert services.declare_servers(cast.owner.actor, plugin, {"desk": {"url": url, **entry}}) == {}
     return plugin.tool_servers.get()
+
+
+@transaction.atomic
+def delete_servers():
+    """Locked before their tools, as by a worker's check, which would otherwise deadlock with it."""
+    for server in ToolServer.objects.select_for_update():
+        server.delete()
 
 
 def approve(cast, server, **credential):
