@@ -5,11 +5,11 @@ from django.conf import settings
 from apps.accounts.permissions import Holder
 from apps.formats.limits import KB, MB
 from apps.plugins.services import grant_plugin
-from apps.tool_servers.models import LentTool, ToolServer
+from apps.tool_servers.models import LentTool
 from tests.limits.lab import Refused, limit, lines
 from tests.support.chat import last_text
 from tests.support.model_server import Call, Say
-from tests.support.tool_server import READ_ONLY, Desk, approve, declare
+from tests.support.tool_server import READ_ONLY, Desk, approve, declare, delete_servers
 
 
 @limit(1 * MB, [1 * MB + 1, 9 * MB], "1 MB")
@@ -74,7 +74,7 @@ def call_lent(lab, function, **arguments):
         try:
             return lab.call(Call(f"mcp__desk__{function.__name__}", **arguments))
         finally:
-            ToolServer.objects.all().delete()
+            delete_servers()
 
 
 @limit(4 * MB - 20 * KB, [4 * MB, 200 * MB], "4 MB")
@@ -99,7 +99,7 @@ def tools_of_a_server(lab, count):
         for number in range(count - 2):
             desk.add(desk.find_ticket, name=f"t{number}")
         problem, kept = lend(lab, desk).problem, LentTool.objects.count()
-        ToolServer.objects.all().delete()
+        delete_servers()
     assert kept == 500
     if problem:
         raise Refused(problem)

@@ -70,7 +70,7 @@ def supporting_lines(lab, size):
     save(lab, {"a.txt": lines(size).encode()})
 
 
-@limit(10 * MB, [10 * MB + 1], "10 MB")
+@limit(10 * MB, [10 * MB + 1], "opens 10,485,760")
 def file_that_a_model_reads(lab, size):
     if size == 10 * MB:
         files = {f"{each}.txt": lines(each).encode() for each in [size, size + 1]}

@@ -46,7 +46,7 @@ class Watch:
 
 def stored():
     models = [AgentType, Blob, Memory, Profile, Release, Skill]
-    return [*(model.objects.count() for model in models), *Skill.objects.values_list("digest")]
+    return [model.objects.count() for model in models], sorted(Skill.objects.values_list("digest"))
 
 
 def try_size(installation, lab, limit, size):

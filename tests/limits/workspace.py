@@ -27,7 +27,7 @@ def run(lab, script):
         raise Refused(output)
 
 
-@limit(256 * MB, [256 * MB + 1, 2 * GB], "256 MB|1 GB")
+@limit(256 * MB, [256 * MB + 1, 2 * GB], "256.0|1 GB")
 def workspace_file(lab, size):
     begin(lab)
     put(lab, "a", size)
@@ -35,7 +35,7 @@ def workspace_file(lab, size):
     begin(lab)
 
 
-@limit(1 * GB, [1 * GB + 200 * MB], "1,?024 MB")
+@limit(1 * GB, [1 * GB + 200 * MB], r"most 1\.0")
 def workspace_bytes(lab, size):
     if size == 1 * GB:
         begin(lab)
@@ -49,7 +49,7 @@ def workspace_bytes(lab, size):
         begin(lab)
 
 
-@limit(10 * MB, [10 * MB + 1, 100 * MB], "10 MB")
+@limit(10 * MB, [10 * MB + 1, 100 * MB], r"10\.0\sMB")
 def workspace_text(lab, size):
     begin(lab)
     lab.upload("files/", lines(size).encode(), "a.txt")
@@ -71,7 +71,7 @@ def sandbox_output(lab, size):
     run(lab, f"yes | head -c {size}")
 
 
-@limit(256 * MB, [2 * GB], "size limit")
+@limit(256 * MB, [2 * GB], "File too large")
 def sandbox_file(lab, size):
     run(lab, f"head -c {size} /dev/zero > a")
 
