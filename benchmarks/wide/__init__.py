@@ -16,11 +16,11 @@ def measure(installation: Installation, model: ModelServer, repeats: int) -> Ite
     os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="config.settings")
     django.setup()
     settings.ALLOWED_HOSTS.append("testserver")  # As Django's test client calls itself.
-    from benchmarks.wide import operations, tenants
+    from benchmarks.wide import calls, comparing, routes, tenants
 
-    small, large = tenants.build(installation, model)
-    figures = [
-        operations.compare(name, [prepare(small), prepare(large)], repeats // 10)
-        for name, prepare in operations.every_one(installation)
-    ]
+    both = tenants.build(installation, model)
+    operations = [*routes.operations(), *calls.operations(installation)]
+    # A long write leaves dead rows behind when it is undone, which would slow the others.
+    operations.sort(key=lambda operation: operation.is_long)
+    figures = [comparing.compare(operation, both, repeats) for operation in operations]
     yield from sorted(figures, key=lambda figure: figure.ratio / figure.target)

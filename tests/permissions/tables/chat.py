@@ -45,7 +45,7 @@ def add_rows(world, numbers):
 
 
 def _run_turn(world):
-    Turn.objects.update(status=Status.RUNNING)
+    Turn.objects.filter(id=world.turn.id).update(status=Status.RUNNING)
 
 
 RULES = [

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from apps.accounts.models import Interface
-from apps.chat.models import Status, Turn
+from apps.chat.models import Status
 from apps.learning.models import Lesson, Review
 from apps.skills.services import create_skill
 from tests.permissions.copies import copy_row
@@ -29,7 +29,7 @@ def add_rows(world, numbers):
 
 
 def _finish_turn(world):
-    Turn.objects.update(status=Status.DONE)
+    world.conversation.turns.update(status=Status.DONE)
 
 
 RULES = [
