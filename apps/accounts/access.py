@@ -1,9 +1,11 @@
 """Which of this app's rows an actor may see."""
 
+from datetime import date, datetime, time
 from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Model, Q, QuerySet
 from django.http import Http404
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor, Trust, once_per_actor
@@ -80,7 +82,12 @@ def visible_credentials(actor: Actor) -> QuerySet[Token]:
 
 
 def visible_audit_entries(
-    actor: Actor, *, q: str = "", interface: str = "", since: Any = None, until: Any = None
+    actor: Actor,
+    *,
+    q: str = "",
+    interface: str = "",
+    since: date | None = None,
+    until: date | None = None,
 ) -> QuerySet[AuditEntry]:
     actor.require(Right.READ_AUDIT)
     entries = AuditEntry.objects.filter(tenant_id=actor.tenant_id)
@@ -91,12 +98,15 @@ def visible_audit_entries(
             | Q(target__icontains=word)
             | Q(details__icontains=word)
         )
+    # As moments, since no index has each reader's days.
+    zone = timezone.get_current_timezone()
     filters = {
         "interface": interface,
-        "created_at__date__gte": since,
-        "created_at__date__lte": until,
+        "created_at__gte": since and datetime.combine(since, time.min, zone),
+        "created_at__lte": until and datetime.combine(until, time.max.replace(fold=1), zone),
     }
-    return entries.filter(**{key: value for key, value in filters.items() if value}).order_by("-id")
+    entries = entries.filter(**{key: value for key, value in filters.items() if value})
+    return entries.order_by("-created_at", "-id")
 
 
 def inbox(actor: Actor) -> QuerySet[Message]:

@@ -63,7 +63,7 @@ def record_for_user(actor: Newcomer | Operator, event: str, user: User, **detail
 
 def export_csv(actor: Actor, entries: QuerySet[AuditEntry]) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        _csv_chunks(actor, entries.order_by("-id")),
+        _csv_chunks(actor, entries.order_by("-created_at", "-id")),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": 'attachment; filename="audit.csv"'},
     )
@@ -89,4 +89,6 @@ def _csv_chunks(actor: Actor, entries: QuerySet[AuditEntry]) -> Iterator[str]:
             writer.writerow(map(as_cell, [*cells, orjson.dumps(details).decode()]))
             for _id, details, *cells in rows
         )
-        remaining = entries.filter(id__lt=rows[-1][0])
+        last_id, _details, last_time, *_cells = rows[-1]
+        earlier = entries.filter(created_at__lte=last_time)
+        remaining = earlier.exclude(created_at=last_time, id__gte=last_id)

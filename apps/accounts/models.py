@@ -289,7 +289,9 @@ class AuditEntry(TenantModel):
     """One change. A trigger refuses updates and deletes for as long as the tenant exists."""
 
     # Entries outlive what they name, so they hold ids and labels and no keys to cascade along.
-    tenant = models.ForeignKey(Tenant, models.DO_NOTHING, related_name="+", editable=False)
+    tenant = models.ForeignKey(
+        Tenant, models.DO_NOTHING, related_name="+", editable=False, db_index=False
+    )
     created_at = models.DateTimeField(_("when"), default=timezone.now)
     account_id = models.BigIntegerField(null=True)
     actor = models.CharField(_("who"), max_length=300)
@@ -304,7 +306,8 @@ class AuditEntry(TenantModel):
     class Meta(TenantModel.Meta):
         verbose_name_plural = _("audit entries")
         indexes = [
-            models.Index("tenant", "id", name="audit_newest"),
+            models.Index("tenant", "created_at", "id", name="audit_by_time"),
+            models.Index("tenant", "interface", "created_at", "id", name="audit_by_interface"),
             models.Index("tenant", "target_type", "target_id", name="audit_target"),
         ]
 

@@ -1,11 +1,12 @@
 import csv
 import io
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db import DatabaseError
 
 from apps.accounts.models import AuditEntry
-from apps.accounts.services import teams
+from apps.accounts.services import accounts, teams
 
 
 @pytest.mark.parametrize(
@@ -31,6 +32,26 @@ def test_the_page_filters_by_day(cast, query, found):
     assert ("tenant.created" in cast.admin.web.get(cast.url("audit/"), query).text) is found
 
 
+def test_a_day_is_the_readers(cast):
+    accounts.set_time_zone(cast.owner.actor, time_zone="Asia/Tokyo")
+    midnight, tick = datetime(2020, 1, 1, 15, tzinfo=UTC), timedelta(microseconds=1)
+    AuditEntry.objects.bulk_create(
+        AuditEntry(tenant=cast.tenant, target_id=0, event=event, created_at=time)
+        for event, time in {
+            "too.early": midnight - tick,
+            "the.first": midnight,
+            "the.last": midnight + timedelta(days=1) - tick,
+            "too.late": midnight + timedelta(days=1),
+        }.items()
+    )
+
+    day = {"since": "2020-01-02", "until": "2020-01-02"}
+    text = cast.owner.web.get(cast.url("audit/"), day).text
+
+    assert ("the.first" in text, "the.last" in text) == (True, True)
+    assert ("too.early" in text, "too.late" in text) == (False, False)
+
+
 @pytest.mark.parametrize("path", ["audit/", "audit/export/"])
 def test_members_cannot_read_the_log(cast, path):
     assert cast.member.web.get(cast.url(path)).status_code == 403
@@ -49,7 +70,11 @@ def test_no_exported_cell_is_a_formula(cast, name):
 
 def test_a_long_export_has_every_entry_once(cast):
     values = {"tenant": cast.tenant, "event": "many", "interface": "rest"}
-    AuditEntry.objects.bulk_create(AuditEntry(target_id=number, **values) for number in range(4500))
+    # The export's batches end among entries of the same moment.
+    times = [datetime(2020, 1, 1 + number // 300, tzinfo=UTC) for number in range(4500)]
+    AuditEntry.objects.bulk_create(
+        AuditEntry(target_id=number, created_at=time, **values) for number, time in enumerate(times)
+    )
 
     text = cast.owner.api.get("audit/export/?q=many").getvalue().decode()
 
