@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 
 from apps.accounts.actors import Actor
-from apps.accounts.adapters.admin import UseCaseAdmin
+from apps.accounts.adapters.admin import LogAdmin, UseCaseAdmin
 from apps.accounts.models import Right
 from apps.profiles import access
 from apps.profiles.forms.connections import ConnectionForm
@@ -55,7 +55,7 @@ class ProfileAdmin(UseCaseAdmin[Profile]):
 
 
 @admin.register(Usage)
-class UsageAdmin(UseCaseAdmin[Usage]):
+class UsageAdmin(LogAdmin[Usage]):
     list_display = ("created_at", "account_id", "model", "purpose", "input_tokens", "output_tokens")
     fields = (*list_display, "cached_tokens", "cost", "profile_id", "connection_id", "is_shared")
     list_filter = ["purpose", "is_shared"]

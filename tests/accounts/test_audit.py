@@ -102,3 +102,19 @@ def test_the_log_does_not_name_a_personal_profile_or_connection(cast, model):
 
     assert f"Personal profile {profile.id}" in targets
     assert not any("My " in target for target in targets)
+
+
+def test_the_admin_counts_a_long_log_only_a_few_pages_ahead(cast):
+    values = {"tenant": cast.tenant, "event": "many", "interface": "rest"}
+    AuditEntry.objects.bulk_create(AuditEntry(target_id=number, **values) for number in range(1050))
+
+    def look(page):
+        response = cast.owner.web.get("/admin/accounts/auditentry/", {"q": "many", "p": page})
+        shown = response.context_data["cl"]
+        return shown.result_count, "There are more" in response.text, shown.result_list[0].target_id
+
+    assert [look(1), look(10), look(11)] == [
+        (1000, True, 1049),
+        (1050, False, 149),
+        (1050, False, 49),
+    ]

@@ -4,12 +4,15 @@ from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from django.contrib import admin, messages
+from django.contrib.admin.views.main import PAGE_VAR
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.forms import modelform_factory
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
+from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor, Operator
@@ -173,6 +176,45 @@ class UseCaseAdmin(admin.ModelAdmin[M]):
         """Use cases write the audit log. Django's own log has no row security."""
 
     log_change = log_deletions = log_addition
+
+
+class _NearPaginator(Paginator[M]):
+    """Counts rows only as far as a few pages past the one that is shown."""
+
+    PAGES_AHEAD = 9
+
+    def __init__(self, rows: QuerySet[M], per_page: int, *, page: int) -> None:
+        super().__init__(rows, per_page)
+        self._reach = (page + self.PAGES_AHEAD) * per_page
+        self._counted = rows.values("pk")[: self._reach + 1]
+
+    @cached_property
+    def _found(self) -> int:
+        return self._counted.count()
+
+    @cached_property
+    def count(self) -> int:
+        return min(self._found, self._reach)
+
+    @property
+    def has_more(self) -> bool:
+        return self._found > self._reach
+
+
+class LogAdmin(UseCaseAdmin[M]):
+    """For rows that pile up without end. It has no actions, whose "select all" needs the count."""
+
+    actions = None
+    change_list_template = "admin/log_change_list.html"
+    ordering = ["-created_at", "-id"]
+    show_facets = admin.ShowFacets.NEVER
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: QuerySet[M], per_page: int, *args: Any, **kwargs: Any
+    ) -> Paginator[M]:
+        page = request.GET.get(PAGE_VAR, "")
+        number = int(page) if page.isdecimal() and len(page) < 10 else 1
+        return _NearPaginator(queryset, per_page, page=number)
 
 
 class OperatorAdmin(UseCaseAdmin[M]):

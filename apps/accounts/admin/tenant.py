@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from apps.accounts import access
 from apps.accounts.actors import Actor
-from apps.accounts.adapters.admin import UseCaseAdmin
+from apps.accounts.adapters.admin import LogAdmin, UseCaseAdmin
 from apps.accounts.forms import AccountForm, SettingsForm, TeamForm
 from apps.accounts.models import Account, AuditEntry, Team, TenantSettings, Token
 from apps.accounts.services import accounts, teams, tenants, tokens
@@ -82,7 +82,7 @@ class SettingsAdmin(UseCaseAdmin[TenantSettings]):
 
 
 @admin.register(AuditEntry)
-class AuditEntryAdmin(UseCaseAdmin[AuditEntry]):
+class AuditEntryAdmin(LogAdmin[AuditEntry]):
     list_display = ("created_at", "actor", "event", "target", "interface")
     fields = (*list_display, "details", "proposal_id")
     list_filter = ["interface"]
