@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import action
@@ -20,19 +19,21 @@ class ConnectionViewSet(ActorViewSet):
     serializer_class = serializers.ConnectionShape
     is_closed_to_agents = True
 
-    def _connections(self) -> QuerySet[Any]:
-        return usage.with_weekly_use(access.permitted_connections(self.actor, "view"))
+    def _show(self, connection: Any, status: int = 200) -> Response:
+        usage.add_weekly_use([connection])
+        return self.respond(connection, status)
 
     def list(self, request: Request) -> Response:
-        return self.respond_with_page(self._connections())
+        rows = self.paginate_queryset(access.permitted_connections(self.actor, "view")) or []
+        usage.add_weekly_use(rows)
+        return self.get_paginated_response(self.get_serializer(rows, many=True).data)
 
     def retrieve(self, request: Request, pk: str) -> Response:
-        return self.respond(get_visible(self._connections(), id=pk))
+        return self._show(get_visible(access.permitted_connections(self.actor, "view"), id=pk))
 
     def create(self, request: Request) -> Response:
         values = parse(self.serializer_class, request.data)
-        connection = wizard.connect(self.actor, **values)
-        return self.respond(self._connections().get(id=connection.id), 201)
+        return self._show(wizard.connect(self.actor, **values), 201)
 
     @extend_schema(request=serializers.ConnectionChange)
     def partial_update(self, request: Request, pk: str) -> Response:

@@ -1,12 +1,12 @@
 """What model requests cost, and how much of it falls in this week."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import BigIntegerField, F, OuterRef, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
 from apps.profiles.llm.types import Tokens
@@ -29,13 +29,13 @@ def this_week(**lookup: Any) -> QuerySet[Any]:
     return Usage.objects.filter(created_at__gte=start_of_week(), **lookup)
 
 
-def with_weekly_use(connections: QuerySet[Connection]) -> QuerySet[Any]:
-    """Adds `tokens_used` and `cost_used`."""
-    sums = this_week(connection_id=OuterRef("pk")).values("connection_id").annotate(**SUMS)
-    return connections.annotate(
-        tokens_used=Coalesce(Subquery(sums.values("tokens")), 0, output_field=BigIntegerField()),
-        cost_used=Coalesce(Subquery(sums.values("dollars")), Decimal(0)),
-    )
+def add_weekly_use(connections: Sequence[Any]) -> None:
+    """Gives each its `tokens_used` and `cost_used`."""
+    requests = this_week(connection_id__in=[connection.id for connection in connections])
+    sums = {row["connection_id"]: row for row in requests.values("connection_id").annotate(**SUMS)}
+    for connection in connections:
+        used = sums.get(connection.id, {"tokens": 0, "dollars": Decimal(0)})
+        connection.tokens_used, connection.cost_used = used["tokens"], used["dollars"]
 
 
 def share_of(used: Decimal | int, limit: Decimal | int) -> float:
@@ -48,7 +48,7 @@ def tighter_share(*limits: tuple[Any, Any]) -> float | None:
 
 
 def share_used(connection: Any) -> float | None:
-    """How much of the tighter allowance is gone, for a connection from `with_weekly_use`."""
+    """How much of the tighter allowance is gone, after `add_weekly_use`."""
     return tighter_share(
         (connection.tokens_used, connection.weekly_token_allowance),
         (connection.cost_used, connection.weekly_cost_allowance),

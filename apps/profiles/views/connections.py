@@ -13,7 +13,8 @@ from apps.profiles.services import connections, wizard
 
 @page
 def connection_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    shown = paginate(request, usage.with_weekly_use(access.permitted_connections(actor, "view")))
+    shown = paginate(request, access.permitted_connections(actor, "view"))
+    usage.add_weekly_use(shown.rows)
     for connection in shown.rows:
         connection.share = usage.share_used(connection)
     context = {
