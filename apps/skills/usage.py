@@ -9,7 +9,7 @@ from django.utils import timezone
 from apps.accounts.actors import Actor
 from apps.accounts.models import Right
 from apps.plugins.access import require_plugin
-from apps.skills import access
+from apps.skills import access, store
 from apps.skills.models import PLUGIN, Load, Skill
 from apps.skills.search import Row, near_duplicates
 
@@ -45,7 +45,7 @@ def unused_skills(actor: Actor, *, days: int | None = None) -> QuerySet[Skill]:
 
 def duplicate_groups(actor: Actor, *fields: str) -> list[list[Row]]:
     skills = _tended(actor)
-    groups = near_duplicates(skills, MAX_GROUPS)
+    groups = near_duplicates(store.get_library(actor.tenant_id), skills, MAX_GROUPS)
     found = skills.filter(id__in=[id_ for group in groups for id_ in group]).values(*fields)
     rows = {row["id"]: row for row in found}
     return [[rows[id_] for id_ in group if id_ in rows] for group in groups]

@@ -181,11 +181,29 @@ def test_near_duplicates_share_most_of_a_description_or_a_body(cast):
         for number, (description, body) in enumerate(texts)
     ]
     cast.member.add_skill(description=description)
-    catalog = access.catalog(cast.owner.actor)
+    library, catalog = store.get_library(cast.tenant.id), access.catalog(cast.owner.actor)
 
-    assert near_duplicates(catalog, 10) == [[ids[1], ids[3], ids[4]], [ids[0], ids[2]]]
-    assert len(near_duplicates(catalog, 1)) == 1
-    assert near_duplicates(catalog.none(), 10) == []
+    assert near_duplicates(library, catalog, 10) == [[ids[1], ids[3], ids[4]], [ids[0], ids[2]]]
+    assert len(near_duplicates(library, catalog, 1)) == 1
+    assert near_duplicates(library, catalog.none(), 10) == []
+
+
+def test_near_duplicates_follow_every_change(cast):
+    owner, same = cast.owner.actor, "Chase the customers who have not paid their invoices"
+    first, second, third = (cast.owner.add_skill(name, description=same).id for name in "abc")
+    other = cast.owner.add_skill("d", description="Count the stock.").id
+
+    def groups(person=cast.owner):
+        catalog = access.catalog(person.actor).filter(scope="personal")
+        return near_duplicates(store.get_library(cast.tenant.id), catalog, 10)
+
+    assert groups() == [[first, second, third]]
+    services.update_skill(owner, first, version=1, description="Book the trains.")
+    assert groups() == [[second, third]]
+    services.update_skill(owner, other, version=1, description=same)
+    services.delete_skill(owner, second, version=1)
+    assert groups() == [[third, other]]
+    assert groups(cast.member) == []
 
 
 def test_a_search_takes_no_more_queries_as_it_finds_more(cast, add_many):

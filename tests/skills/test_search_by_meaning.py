@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from apps.accounts.permissions import Holder
 from apps.accounts.services import teams
-from apps.skills import access, services, tasks
+from apps.skills import access, services, store, tasks
 from apps.skills.models import Embedding, Skill
 from apps.skills.search import embedding, encoder, expect_search, near_duplicates
 from apps.skills.search.duplicates import find_twin
@@ -215,9 +215,19 @@ def test_a_twin_in_other_words_is_found_before_anything_is_embedded(embed):
 
 
 def test_near_duplicates_include_those_in_other_words(cast, embed):
-    texts = {"one": "Chase invoices.", "two": "Send the bills.", "three": "Book trains."}
-    one, two, _ = (cast.owner.add_skill(name, description=text) for name, text in texts.items())
+    texts = {"one": "Chase invoices.", "two": "Send the bills.", "three": "Book the trains."}
+    one, two, three = (cast.owner.add_skill(name, description=text) for name, text in texts.items())
     cast.member.add_skill("theirs", description="Faktury.")
     embed()
 
-    assert near_duplicates(access.catalog(cast.owner.actor), 10) == [[one.id, two.id]]
+    def groups():
+        library = store.get_library(cast.tenant.id)
+        return near_duplicates(library, access.catalog(cast.owner.actor), 10)
+
+    assert groups() == [[one.id, two.id]]
+    services.update_skill(cast.owner.actor, one.id, version=1, description="Book the trains.")
+    assert groups() == [[one.id, three.id]]
+    four = cast.owner.add_skill("four", description="Faktury.")
+    assert groups() == [[one.id, three.id]]
+    embed()
+    assert sorted(groups()) == [[one.id, three.id], [two.id, four.id]]
