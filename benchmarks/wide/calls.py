@@ -40,13 +40,12 @@ TOOLS: Calls = {
     "Search": ({"pattern": "words"}, "notes.txt"),
     "Write": ({"path": "/workspace/new.txt", "content": the.some_words}, "Saved"),
     "Edit": ({"path": _NOTES, "old_string": "words", "new_string": "words"}, "Replaced"),
-    "Bash": ({"command": f"cat {_NOTES}"}, "words-of"),
     "Remember": ({"text": the.some_words}, "Remembered"),
     "SearchDocs": ({"query": "add a marketplace"}, "marketplace"),
-    "Describe": ({"query": "grant a plugin"}, "plugin.grant"),
+    "Describe": ({"query": "plugins"}, "dataset"),
     "QueryData": ({"dataset": "usage", "groups": ["model"]}, "model-"),
     "ShowView": ({"items": [{"component": "bar", "result": the.result}]}, "sees"),
-    "FillForm": ({"form": "skill", "values": {"name": the.some_name}}, "form"),
+    "FillForm": ({"form": "skill", "values": {"name": the.some_name}}, "values to check"),
     "StartTour": ({"tour": "write-a-skill"}, "tour"),
     "ProposeAction": (
         {"action": "account.update", "arguments": {"account": the.some_email, "suspended": True}},
@@ -54,6 +53,11 @@ TOOLS: Calls = {
     ),
     FIND: ({"query": "close"}, "mcp__desk__close"),
     CALL: ({"name": "mcp__desk__close"}, "pending"),
+}
+# Only a worker runs these, so they are timed with a turn around them.
+IN_A_TURN: Calls = {
+    "Delegate": ({"type": "custom", "task": the.some_words}, "OK"),
+    "Bash": ({"command": f"cat {_NOTES}"}, "words-of"),
 }
 MCP: Calls = {
     "server/discover": ({}, "capabilities"),
@@ -80,12 +84,13 @@ COMMANDS: Calls = {
 
 
 def operations(installation: Installation) -> Iterator[Operation]:
-    check({*tool_names()} <= {*TOOLS, "Delegate"}, "a tool is not timed")
+    check({*tool_names()} <= {*TOOLS, *IN_A_TURN}, "a tool is not timed")
     for name in TOOLS:
+        yield Operation(f"tool {name}", partial(_tool, name))
+    for name in IN_A_TURN:
         if name != "Bash" or sandbox.is_available():
-            yield Operation(f"tool {name}", partial(_tool, name))
-    yield Operation("tool Delegate, with its turn", partial(_turn, delegates=True))
-    yield Operation("a turn, within a cap and an allowance", _turn)
+            yield Operation(f"a turn that calls {name}", partial(_turn, name))
+    yield Operation("a turn, within a cap and an allowance", partial(_turn, None))
     yield Operation("get /v1/models", partial(_as_openai, "GET", "models", PROFILE))
     yield Operation(
         "post /v1/chat/completions", partial(_as_openai, "POST", "chat/completions", "OK")
@@ -135,12 +140,13 @@ def _action(name: str, tenant: Tenant) -> Sample:
         return _checked(name, *timed(act), "approved")
 
 
-def _turn(tenant: Tenant, *, delegates: bool = False) -> Sample:
+def _turn(tool: str | None, tenant: Tenant) -> Sample:
     chat = Chat(connect(tenant.url, tenant.tokens["member", "full"]), tenant.shared_profile.id)
-    if delegates:
-        tenant.model.script(Call("Delegate", type="custom", task=tenant.some_words))
+    expected = tenant.some_words
+    if tool:
+        arguments, expected = fill(IN_A_TURN[tool], tenant)
+        tenant.model.script(Call(tool, **arguments))
     time, turn = timed(lambda: chat.say(tenant.some_words))
-    expected = "OK" if delegates else tenant.some_words
     check(expected in last_text(tenant.model.requests[-1]), "what the model was sent")
     return _checked("a turn", time, turn["answer"], "OK")
 
