@@ -93,9 +93,18 @@ class Checklist(forms.CheckboxSelectMultiple):
     template_name = "forms/checklist.html"
 
 
-class HoldersField(forms.TypedMultipleChoiceField):
+class CrowdField(forms.TypedMultipleChoiceField):
+    """For choosing among all accounts, where Django would search the choices for each value."""
+
     widget = Checklist
 
+    def validate(self, value: list[str]) -> None:
+        offered = {str(key) for key, _label in cast("list[tuple[Any, Any]]", self.choices)}
+        if not value or not offered.issuperset(value):
+            super().validate(value)
+
+
+class HoldersField(CrowdField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(coerce=Holder.parse, required=False, **kwargs)
 
@@ -146,9 +155,7 @@ class CapabilitiesField(forms.MultipleChoiceField):
 
 
 class TeamForm(MergingForm[Team]):
-    members = forms.TypedMultipleChoiceField(
-        label=_("Members"), coerce=int, required=False, widget=Checklist
-    )
+    members = CrowdField(label=_("Members"), coerce=int, required=False)
 
     class Meta:
         model = Team
