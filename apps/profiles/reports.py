@@ -1,10 +1,12 @@
 """Sums of model requests, for people to read."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, Q, Sum
 from django.db.models.functions import TruncDate
 from django.utils.translation import gettext as _
 
@@ -30,27 +32,35 @@ def summarize(actor: Actor, *, of_tenant: bool, days: int) -> dict[str, Any]:
     rows = access.visible_usage(actor, of_tenant=of_tenant)
     rows = rows.filter(created_at__gte=datetime.combine(first, time.min, zone))
 
-    on_day = {row["key"]: row for row in _group(rows, TruncDate("created_at", tzinfo=zone))}
+    # These three have few values, so one pass over the requests serves them all.
+    keys = rows.values("model", "purpose", day=TruncDate("created_at", tzinfo=zone))
+    cells = list(keys.annotate(**_SUMS))
+    on_day = {row["key"]: row for row in _add_up(cells, "day")}
     dates = (first + timedelta(days=number) for number in range(days))
     nothing = dict.fromkeys(_SUMS, 0)
     by_day = [on_day.get(day, nothing) | {"key": day, "label": str(day)} for day in dates]
-    by_account = _group(rows, F("account_id"))
+    by_account = _add_up(rows.values("account_id").annotate(**_SUMS), "account_id")
     accounts = visible_accounts(actor).filter(id__in=[row["key"] for row in by_account])
     emails = dict(accounts.values_list("id", "user__email"))
     purposes = dict(Purpose.choices)
     return {
         "total": {name: sum(day[name] for day in by_day) for name in _SUMS},
         "by_day": by_day,
-        "by_model": [row | {"label": row["key"]} for row in _group(rows, F("model"))],
-        "by_purpose": [row | {"label": purposes[row["key"]]} for row in _group(rows, F("purpose"))],
+        "by_model": [row | {"label": row["key"]} for row in _add_up(cells, "model")],
+        "by_purpose": [row | {"label": purposes[row["key"]]} for row in _add_up(cells, "purpose")],
         "by_account": [
             row | {"label": emails.get(row["key"], _("A deleted account"))} for row in by_account
         ],
     }
 
 
-def _group(rows: QuerySet[Any], key: Any) -> list[dict[str, Any]]:
-    return list(rows.values(key=key).annotate(**_SUMS).order_by("-tokens", "key"))
+def _add_up(cells: Iterable[dict[str, Any]], column: str) -> list[dict[str, Any]]:
+    groups: dict[Any, dict[str, Any]] = defaultdict(lambda: dict.fromkeys(_SUMS, 0))
+    for cell in cells:
+        for name in _SUMS:
+            groups[cell[column]][name] += cell[name]
+    rows = [sums | {"key": key} for key, sums in groups.items()]
+    return sorted(rows, key=lambda row: (-row["tokens"], row["key"]))
 
 
 def describe_cap(actor: Actor, account_id: int) -> dict[str, Any]:
