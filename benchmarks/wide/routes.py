@@ -125,8 +125,8 @@ def _request(
         time, response = timed(act)
         is_recorded = last_entry.first() != before
     words = response.words
-    check(not is_refused(rule, response), f"{rule}: {response.status_code} {words[:300]}")
-    check(is_recorded or not rule.is_audited, f"{rule} changed nothing")
+    is_done = is_recorded if rule.is_audited else not is_refused(rule, response)
+    check(is_done and response.status_code < 400, f"{rule}: {response.status_code} {words[:300]}")
     check(fill(expected, tenant) in words and not leaked(words, who), f"{rule}: {words[:300]}")
     return Sample(time, len(words))
 
