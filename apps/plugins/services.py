@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from apps.accounts import audit, permissions
 from apps.accounts.access import get_visible
 from apps.accounts.actors import Actor, Operator
-from apps.accounts.models import Right
+from apps.accounts.models import AuditEntry, Right
 from apps.accounts.permissions import Holder
 from apps.accounts.services.accounts import lock_access
 from apps.plugins import access
@@ -86,7 +86,8 @@ def _lock(actor: Actor, name: str) -> Plugin:
 
 def _set_grants(actor: Actor, plugin: Plugin, holders: set[Holder]) -> None:
     added, removed = permissions.set_holders(plugin, "use", holders, field="grants")
-    for name in added:
-        audit.record(actor, "plugin.granted", plugin, holder=name)
-    for name in removed:
-        audit.record(actor, "plugin.revoked", plugin, holder=name)
+    AuditEntry.objects.bulk_create(
+        audit.entry(actor, event, plugin, holder=name)
+        for event, names in [("plugin.granted", added), ("plugin.revoked", removed)]
+        for name in names
+    )
