@@ -1,5 +1,6 @@
 """Everything that a person waits for, in a small tenant and in a large one, worst first."""
 
+import gc
 import os
 from collections.abc import Iterator
 
@@ -20,6 +21,7 @@ def measure(installation: Installation, model: ModelServer, repeats: int) -> Ite
 
     both = tenants.build(installation, model)
     operations = [*routes.operations(), *calls.operations(installation)]
+    gc.freeze()  # Going through all that was built would add a pause to some timings.
     # A long write leaves dead rows behind when it is undone, which would slow the others.
     operations.sort(key=lambda operation: operation.is_long)
     figures = [comparing.compare(operation, both, repeats) for operation in operations]
