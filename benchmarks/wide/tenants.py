@@ -100,6 +100,7 @@ def _make_usable(tenant: Tenant) -> None:
         version=F("version") + 1000
     )
     Proposal.objects.filter(id__in=_after(Proposal.objects.all(), 20)).update(outcome="declined")
+    tenant.turn = tenant.conversation.turns.latest("id")
     Memory.objects.filter(id__in=_after(Memory.objects.all(), 60)).delete()
     Pin.objects.filter(id__in=_after(Pin.objects.all(), MAX_PINS - 1)).delete()
     _run_as_owner(f"DELETE FROM accounts_tenant WHERE slug LIKE '{tenant.slug}-%'")
