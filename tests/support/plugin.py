@@ -59,12 +59,6 @@ def pytest_load_initial_conftests(early_config):
     return (yield)
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, as tests often wait for their installation."""
-    return os.cpu_count() + 1
-
-
 def pytest_collection_finish():
     heap.settle()
 
