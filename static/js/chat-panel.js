@@ -1,7 +1,7 @@
 // The chat in a side panel. The tab remembers that it is open, and with which conversation.
 import { followRunning, startThread } from "./chat-thread.js";
 import { restoreDraft } from "./drafts.js";
-import { fetchPage, styled } from "./guides.js";
+import { fetchPage } from "./guides.js";
 import { on } from "./on.js";
 
 const panel = document.getElementById("assistant");
@@ -18,7 +18,7 @@ let loading;
 let opener;
 
 export async function load() {
-  loading ??= styled.then(() => htmx.ajax("GET", address(current()), { source: panel, target: panel }));
+  loading ??= htmx.ajax("GET", address(current()), { source: panel, target: panel });
   await loading.catch(() => {});
   if (!header()) {
     loading = null;

@@ -1,5 +1,5 @@
 // Puts the assistant's values into a form. It never submits one, and can put back what was there.
-import { report, reveal, styled } from "./guides.js";
+import { report, reveal } from "./guides.js";
 import { on } from "./on.js";
 
 // The form that is filled, its notice, and each control's earlier state.
@@ -10,20 +10,20 @@ const isChoice = (control) => ["checkbox", "radio"].includes(control.type);
 const controlsOf = (form, name) => [...form.querySelectorAll(`[name="${name}"]:enabled:not([type=hidden], [type=password])`)];
 const announce = (control) => control.dispatchEvent(new Event("input", { bubbles: true }));
 
-export async function start(button) {
+export function start(button) {
   const card = button.closest(".card");
   const { filling: selector, path } = button.dataset;
   const fields = JSON.parse(card.querySelector("script").textContent);
   const wanted = { selector, path, fields, notice: card.querySelector("template").innerHTML };
-  if (path === location.pathname) return (card.querySelector("[role=alert]").hidden = await fill(wanted));
+  if (path === location.pathname) return (card.querySelector("[role=alert]").hidden = fill(wanted));
   sessionStorage.setItem("filling", JSON.stringify(wanted));
   location.assign(path);
 }
 
-export async function resume() {
+export function resume() {
   const wanted = JSON.parse(sessionStorage.filling);
   sessionStorage.removeItem("filling");
-  if (wanted.path === location.pathname && !(await fill(wanted))) waiting = wanted;
+  if (wanted.path === location.pathname && !fill(wanted)) waiting = wanted;
 }
 
 // Some forms are loaded after their page.
@@ -34,8 +34,7 @@ document.addEventListener("htmx:afterSettle", () => {
 });
 
 /** Says whether there was a form to fill. */
-async function fill({ selector, fields, notice }) {
-  await styled;
+function fill({ selector, fields, notice }) {
   const form = document.querySelector(selector);
   const writes = fields.flatMap(({ name, values }) => (form ? controlsOf(form, name) : []).map((control) => [control, values]));
   if (!writes.length) return false;

@@ -1,9 +1,5 @@
 // What the side panel, tours and filled forms share.
 
-const link = Object.assign(document.createElement("link"), { rel: "stylesheet", href: "/static/assistant.css" });
-export const styled = new Promise((resolve) => (link.onload = link.onerror = resolve));
-document.head.append(link);
-
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
 /** Shows a failure as a toast, and rejects. */

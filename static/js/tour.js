@@ -1,5 +1,5 @@
 // Plays a tour. It points at things, and leaves every click on them to the person.
-import { fetchPage, report, reveal, styled } from "./guides.js";
+import { fetchPage, report, reveal } from "./guides.js";
 import { on } from "./on.js";
 
 const GAP = 12;
@@ -28,12 +28,12 @@ export async function resume() {
 }
 
 async function open(wanted) {
-  const fresh = await Promise.all([fetchPage(wanted.url), styled]).catch((error) => {
+  const fresh = await fetchPage(wanted.url).catch((error) => {
     end();
     throw error;
   });
   end();
-  [box, state] = [fresh[0].getElementById("tour"), wanted];
+  [box, state] = [fresh.getElementById("tour"), wanted];
   document.body.append(box);
 }
 

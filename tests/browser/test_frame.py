@@ -12,6 +12,16 @@ def test_every_page_in_the_sidebar_opens_and_fits_a_phone(cast, page):
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, path
 
 
+def test_a_pages_scripts_and_styles_stay_under_100_kb(cast, page):
+    cast.member.sign_in(page)
+    page.goto(cast.url("skills/"))
+
+    sizes = page.evaluate("""performance.getEntriesByType("resource")
+        .filter(({ name }) => /[.](js|css)$/.test(name)).map((file) => file.encodedBodySize)""")
+
+    assert 0 < sum(sizes) <= 100_000
+
+
 def test_control_k_jumps_to_a_page_or_searches_in_one(cast, page):
     cast.member.sign_in(page)
 
