@@ -1,10 +1,12 @@
 import { on } from "./on.js";
 
-on("click", "[data-copy-from]", async (button) => {
-  const field = document.getElementById(button.dataset.copyFrom);
-  // Over plain HTTP there is no clipboard, and selecting is what is left.
-  field.select();
-  if (!navigator.clipboard) return;
-  await navigator.clipboard.writeText(field.value);
-  button.textContent = button.dataset.copied;
+on("click", "[data-copy]", (button) => {
+  // navigator.clipboard exists only on https and localhost, and an office server may be neither.
+  const write = (event) => {
+    event.clipboardData.setData("text/plain", button.dataset.copy);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", write, { once: true });
+  if (document.execCommand("copy")) button.textContent = button.dataset.copied;
+  document.removeEventListener("copy", write);
 });

@@ -2,6 +2,7 @@
 import { restoreDraft } from "./drafts.js";
 import { on } from "./on.js";
 import "./palette.js";
+import { showRefusal } from "./toasts.js";
 
 function prepare(root) {
   root.querySelectorAll("form[data-draft]").forEach(restoreDraft);
@@ -33,11 +34,7 @@ on("submit", "form[data-confirm]", (form, event) => {
 });
 
 function reportFailure(element, { detail }) {
-  const toasts = document.getElementById("toasts");
-  const page = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
-  const toast = Object.assign(document.createElement("p"), { className: "toast error" });
-  toast.textContent = page.querySelector("[data-error]")?.textContent ?? toasts.dataset.failed;
-  toasts.replaceChildren(toast);
+  showRefusal(detail.xhr.responseText);
   if (element.role === "switch") element.checked = element.defaultChecked;
 }
 on("htmx:responseError", "*", reportFailure);

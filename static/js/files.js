@@ -1,5 +1,6 @@
 // Uploads to the workspace, from the Files page and from the chat's composer.
 import { on } from "./on.js";
+import { showErrors } from "./toasts.js";
 
 on("click", "[data-choose]", (button) => document.getElementById(button.dataset.choose).click());
 on("change", "#uploads", (input) => input.form.submit());
@@ -21,20 +22,17 @@ on("drop", "main", (_main, event) => {
 
 async function attach(input, files) {
   const { form, nextElementSibling: button } = input;
-  const toasts = document.getElementById("toasts");
   const body = new FormData();
   body.append("csrfmiddlewaretoken", form.csrfmiddlewaretoken.value);
   for (const file of files) body.append("files", file);
 
   button.disabled = true;
-  const { paths = [], refusals = [toasts.dataset.failed] } = await fetch(input.dataset.attach, { method: "POST", body })
+  const { paths = [], refusals } = await fetch(input.dataset.attach, { method: "POST", body })
     .then((response) => response.json())
     .catch(() => ({}));
   button.disabled = false;
 
-  toasts.replaceChildren(
-    ...refusals.map((textContent) => Object.assign(document.createElement("p"), { className: "toast error", textContent })),
-  );
+  showErrors(refusals);
   // Looked up anew, as sending a message meanwhile replaces the form.
   const message = document.querySelector("#composer textarea");
   // Below the text, so that the message can still begin with a skill's name.

@@ -1,16 +1,13 @@
 // What the side panel, tours and filled forms share.
-
-const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+import { showRefusal } from "./toasts.js";
 
 /** Shows a failure as a toast, and rejects. */
 export async function fetchPage(url, options) {
   const response = await fetch(url, options).catch(() => null);
-  const page = parse((await response?.text()) ?? "");
-  if (response?.ok) return page;
-  const toasts = document.getElementById("toasts");
-  const textContent = page.querySelector("[data-error]")?.textContent ?? toasts.dataset.failed;
-  toasts.replaceChildren(Object.assign(document.createElement("p"), { className: "toast error", textContent }));
-  throw new Error(textContent);
+  const html = (await response?.text()) ?? "";
+  if (response?.ok) return new DOMParser().parseFromString(html, "text/html");
+  showRefusal(html);
+  throw new Error(`${url} was not loaded.`);
 }
 
 /** A beacon arrives even if the page is being left. */

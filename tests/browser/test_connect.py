@@ -32,8 +32,8 @@ def test_a_person_finds_the_set_up_allows_a_client_and_revokes_it(
     cast.member.sign_in(page)
     page.get_by_role("link", name="Connect", exact=True).click()
     page.get_by_label("Codex").check()
-    shown = page.locator(".snippet textarea:visible").first
-    expect(shown).to_have_value(
+    shown = page.locator(".snippet pre:visible").first
+    expect(shown).to_have_text(
         f"codex mcp add skillhall --url {installation.url}/mcp", timeout=15_000
     )
 

@@ -60,12 +60,16 @@ def test_a_refusal_keeps_the_typing_and_leads_to_its_field(cast, page):
     expect(page.get_by_label(cast.owner.email)).to_be_checked()
 
 
-def test_revoking_a_token_asks_first(cast, page):
+def test_a_token_is_copied_and_revoking_it_asks_first(cast, page):
+    page.context.grant_permissions(["clipboard-read"])
     cast.member.sign_in(page)
     page.goto(cast.url("account/tokens/new/"))
     page.get_by_label("Name").fill("Laptop")
     page.get_by_role("button", name="Create token").click()
     expect(page.locator("#token")).to_contain_text("skh_")
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == page.locator("#token").inner_text()
     page.get_by_role("link", name="Done").click()
 
     for answer, rows in [("Cancel", 1), ("Revoke", 0)]:
