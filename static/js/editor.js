@@ -76,10 +76,13 @@ on("keydown", "html", (_page, event) => {
   event.preventDefault();
   askAssistant();
 });
-if (panel && document.documentElement.matches(".assisted")) import("./chat-panel.js").then(({ load }) => load());
 
 on("click", "[data-tour]", (button) => import("./tour.js").then(({ start }) => start(button.dataset.tour)));
 on("click", "[data-filling]", (button) => import("./filling.js").then(({ start }) => start(button)));
-if (document.getElementById("main")) {
+
+// What the last page left open goes on once this page's own modules have read their forms.
+document.addEventListener("DOMContentLoaded", () => {
+  if (!document.getElementById("main")) return;
+  if (panel && document.documentElement.matches(".assisted")) import("./chat-panel.js").then(({ load }) => load());
   for (const guide of ["tour", "filling"]) if (guide in sessionStorage) import(`./${guide}.js`).then(({ resume }) => resume());
-}
+});
