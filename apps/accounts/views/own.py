@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from apps.accounts import access
 from apps.accounts.actors import Actor
 from apps.accounts.adapters.editor import button, go_back, page, paginate
-from apps.accounts.forms import TimeZoneForm, TokenForm
+from apps.accounts.forms import SearchForm, TimeZoneForm, TokenForm
 from apps.accounts.models import Role
 from apps.accounts.services import accounts, inbox, tokens
 from apps.core.forms import refusals_on, submitted
@@ -21,14 +21,16 @@ def home(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @page
 def inbox_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    shown = paginate(request, access.inbox(actor))
+    text = SearchForm(request.GET).values().get("q", "")
+    shown = paginate(request, access.inbox(actor).filter(text__icontains=text))
     inbox.mark_read(actor, [message.id for message in shown.rows if not message.is_read])
     return render(request, "accounts/inbox.html", {"page": shown})
 
 
 @page
 def token_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    own = access.visible_tokens(actor).filter(account_id=actor.account_id)
+    text = SearchForm(request.GET).values().get("q", "")
+    own = access.visible_tokens(actor).filter(account_id=actor.account_id, name__icontains=text)
     return render(request, "accounts/token_list.html", {"page": paginate(request, own)})
 
 

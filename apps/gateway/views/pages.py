@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor
 from apps.accounts.adapters.editor import button, go_back, page, paginate
+from apps.accounts.forms import SearchForm
 from apps.gateway import access, addresses, services, setups
 
 
@@ -25,7 +26,8 @@ def connect(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @page
 def client_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    rows = access.visible_connected_clients(actor)
+    text = SearchForm(request.GET).values().get("q", "")
+    rows = access.visible_connected_clients(actor).filter(token__name__icontains=text)
     return render(request, "gateway/client_list.html", {"page": paginate(request, rows)})
 
 

@@ -1,10 +1,12 @@
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor
 from apps.accounts.adapters.editor import button, go_on, page, paginate
+from apps.accounts.forms import SearchForm
 from apps.core.forms import refusals_on, submitted
 from apps.profiles import access, usage
 from apps.profiles.forms.connections import ConnectionForm
@@ -13,7 +15,9 @@ from apps.profiles.services import connections, wizard
 
 @page
 def connection_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    shown = paginate(request, access.permitted_connections(actor, "view"))
+    text = SearchForm(request.GET).values().get("q", "")
+    matches = Q(name__icontains=text) | Q(base_url__icontains=text) | Q(provider__icontains=text)
+    shown = paginate(request, access.permitted_connections(actor, "view").filter(matches))
     usage.add_weekly_use(shown.rows)
     for connection in shown.rows:
         connection.share = usage.share_used(connection)
