@@ -38,7 +38,7 @@ def test_opening_the_inbox_marks_it_read_and_shows_text_as_text(cast):
 
     assert "&lt;b&gt;Hello" in web.get(cast.url("inbox/")).text
 
-    assert 'class="count"' not in web.get(cast.url()).text
+    assert 'class="count">1<' not in web.get(cast.url()).text
     assert [message["is_read"] for message in cast.owner.api.results("inbox/")] == [False]
 
 

@@ -39,6 +39,7 @@ def test_an_owner_declines_an_admins_request_with_a_reason(cast, page):
     page.keyboard.press("Enter")
 
     expect(page.locator(".proposal .badge")).to_have_text("Declined")
+    expect(page.locator("#sidebar a", has_text="Approvals")).to_have_text("Approvals")
     assert cast.admin.api.results("inbox/")[0]["text"].endswith("One is enough.")
 
 

@@ -12,11 +12,19 @@ from apps.accounts.forms import SearchForm, TimeZoneForm, TokenForm
 from apps.accounts.models import Role
 from apps.accounts.services import accounts, inbox, tokens
 from apps.core.forms import refusals_on, submitted
+from apps.core.navigation import visible_links
 
 
 @page
 def home(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "accounts/home.html")
+
+
+@page
+def counts(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """The sidebar's numbers, which a decision or an answer changes without a new page."""
+    found = {actor.url(link.url_name): link.count(actor) for link in visible_links(actor)}
+    return render(request, "accounts/counts.html", {"counts": found})
 
 
 @page

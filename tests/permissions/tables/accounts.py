@@ -62,6 +62,7 @@ def add_rows(world, numbers):
 
 RULES = [
     get("accounts:home", ALL),
+    get("accounts:counts", ALL),
     get("accounts:inbox", ALL),
     *form("accounts:preferences", ALL, time_zone="Europe/Prague"),
     get("accounts:tokens", ALL),
