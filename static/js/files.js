@@ -9,15 +9,17 @@ on("change", "[data-attach]", async (input) => {
   input.value = "";
 });
 
-const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
-const target = () => document.querySelector("#uploads, [data-attach]");
+// The page and the side panel each take what is dropped on them.
+const ZONES = "main, #assistant";
+const inputFor = (zone, event) => event.dataTransfer.types.includes("Files") && zone.querySelector("#uploads, [data-attach]");
 
-on("dragover", "main", (_main, event) => target() && carriesFiles(event) && event.preventDefault());
-on("drop", "main", (_main, event) => {
-  if (!target() || !carriesFiles(event)) return;
+on("dragover", ZONES, (zone, event) => inputFor(zone, event) && event.preventDefault());
+on("drop", ZONES, (zone, event) => {
+  const input = inputFor(zone, event);
+  if (!input) return;
   event.preventDefault();
-  target().files = event.dataTransfer.files;
-  target().dispatchEvent(new Event("change", { bubbles: true }));
+  input.files = event.dataTransfer.files;
+  input.dispatchEvent(new Event("change", { bubbles: true }));
 });
 
 async function attach(input, files) {
@@ -33,8 +35,7 @@ async function attach(input, files) {
   button.disabled = false;
 
   showErrors(refusals);
-  // Looked up anew, as sending a message meanwhile replaces the form.
-  const message = document.querySelector("#composer textarea");
+  const { message } = form.elements;
   // Below the text, so that the message can still begin with a skill's name.
   const caret = message.selectionEnd;
   message.value += paths.map((path) => `\n\`${path}\``).join("");

@@ -46,3 +46,15 @@ def test_a_file_is_attached_in_the_chat_and_another_comes_back(cast, model, page
     page.keyboard.press("Enter")
 
     assert download(page, "the result") == b"tea,42\n"
+
+
+def test_a_file_is_attached_in_the_side_panel(cast, model, page):
+    grant_workspace(cast, cast.member).add_profile(model)
+    cast.member.sign_in(page)
+    # This page has the script that the panel's button would otherwise have to wait for.
+    page.goto(cast.url("files/"))
+    page.keyboard.press("Control+j")
+
+    choose(page, "Attach")
+
+    expect(page.locator("#composer textarea")).to_have_value("\n`/workspace/sales.csv`")
