@@ -8,6 +8,7 @@ function open() {
   input.value = "";
   show();
   dialog.showModal();
+  list.scrollTop = 0;
 }
 
 function show() {
@@ -25,7 +26,9 @@ function show() {
 }
 
 function select(chosen) {
-  if (chosen) for (const link of list.children) link.ariaCurrent = link === chosen ? "true" : null;
+  if (!chosen) return;
+  for (const link of list.children) link.ariaCurrent = link === chosen ? "true" : null;
+  chosen.scrollIntoView({ block: "nearest" });
 }
 
 on("click", "[data-open-palette]", open);
