@@ -5,13 +5,15 @@ from importlib.resources import files
 AXE = files("axe_playwright_python").joinpath("axe.min.js").read_text(encoding="utf-8")
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
 
-# A scheme changes only colors, so axe runs all of its rules once at each width.
-_ALL_RULES, _CONTRAST = {}, {"runOnly": ["color-contrast", "link-in-text-block"]}
+# A scheme changes only colors, and a width none.
+_COLOR_RULES = ["color-contrast", "link-in-text-block"]
+_ALL, _COLORS = {}, {"runOnly": _COLOR_RULES}
+_BUT_COLORS = {"rules": {rule: {"enabled": False} for rule in _COLOR_RULES}}
 _LOOKS = [
-    ("desktop", DESKTOP, "light", _ALL_RULES),
-    ("desktop", DESKTOP, "dark", _CONTRAST),
+    ("desktop", DESKTOP, "light", _ALL),
+    ("desktop", DESKTOP, "dark", _COLORS),
     ("phone", PHONE, "dark", None),
-    ("phone", PHONE, "light", _ALL_RULES),
+    ("phone", PHONE, "light", _BUT_COLORS),
 ]
 _FIND_VIOLATIONS = """async (options) => {
   const { violations } = await axe.run({ ...options, resultTypes: ["violations"], preload: false });
@@ -24,6 +26,7 @@ _OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.cli
 
 def find_faults(page, folder, name):
     """Also saves a screenshot of each look."""
+    page.wait_for_function("() => !document.querySelector('.htmx-request, [aria-busy]')")
     # Unlike a script element, this is not subject to the page's content policy.
     page.evaluate(AXE)
     faults = []
@@ -35,4 +38,5 @@ def find_faults(page, folder, name):
         if overflow := page.evaluate(_OVERFLOW):
             found.append(f"{overflow} px too wide")
         faults += [f"{device}, {scheme}: {fault}" for fault in found]
+    page.set_viewport_size(DESKTOP)
     return faults

@@ -1,4 +1,4 @@
-"""What `bin/walk` runs. It takes too long for the suite, which does not collect this file."""
+"""Each page that has an address. Only `bin/walk` collects this file, as it takes long."""
 
 import re
 from types import SimpleNamespace
@@ -12,16 +12,19 @@ from django.utils.text import slugify
 from apps.core.row_security import tenant_scope
 from tests.permissions import tables
 from tests.permissions.attempts import path_of
-from tests.permissions.rules import fill
+from tests.permissions.rules import OWNER, fill, get
+from tests.permissions.test_lists import CHANGELISTS
 from tests.permissions.world import World
 from tests.support.cast import Cast
 from tests.support.model_server import ModelServer
 from tests.walk.looks import DESKTOP, find_faults
 
-PAGES = [
-    rule
-    for rule in tables.joined("RULES")
-    if rule.method == "get" and not rule.route.startswith(("api:", "admin:"))
+GETS = [rule for rule in tables.joined("RULES") if rule.method == "get"]
+PAGES = [rule for rule in GETS if not rule.route.startswith(("api:", "admin:"))]
+ADMIN_PAGES = [
+    get("admin:index", OWNER),
+    *CHANGELISTS,
+    *(rule for rule in GETS if rule.route.startswith("admin:")),
 ]
 OUTSIDE = {
     "nobody": [
@@ -44,13 +47,19 @@ def needs_nothing(rule):
     return not rule.arguments
 
 
+def name_of(rule):
+    words = [each for each in [*rule.arguments, *rule.data.values()] if isinstance(each, str)]
+    return slugify(" ".join([str(rule).removeprefix("get "), *words]).replace(":", " "))
+
+
 def visits():
     for rule in PAGES:
-        words = [each for each in [*rule.arguments, *rule.data.values()] if isinstance(each, str)]
-        name = slugify(" ".join([str(rule).removeprefix("get "), *words]).replace(":", " "))
         for state in ["empty", "full"] if needs_nothing(rule) else ["full"]:
             for who in sorted(rule.allowed & {"owner", "member"}):
-                yield pytest.param(state, who, rule, id=f"{state}-{who}-{name}")
+                yield pytest.param(state, who, rule, id=f"{state}-{who}-{name_of(rule)}")
+    for rule in ADMIN_PAGES:
+        for who in sorted(rule.allowed & {"owner", "operator"})[-1:]:
+            yield pytest.param("full", who, rule, id=f"full-{who}-{name_of(rule)}")
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +81,7 @@ def full(database):
 @pytest.fixture(scope="module")
 def tab(browser, installation):
     """One for all pages, so that scripts and styles are fetched once."""
-    context = browser.new_context(base_url=installation.url)
+    context = browser.new_context(base_url=installation.url, viewport=DESKTOP)
     yield context.new_page()
     context.close()
 
@@ -98,13 +107,11 @@ def walk(tab, request):
         answer = tab.request.get(path)
         is_refusal = may_refuse and answer.status == 403
         assert answer.ok or is_refusal, f"{path} answers {answer.status}"
-        if not re.match(rb"\s*<!doctype html>", answer.body()):
+        if not re.match(rb"(?i)\s*<!doctype html>", answer.body()):
             pytest.skip("It is not a whole page.")
-        tab.set_viewport_size(DESKTOP)
         tab.goto(path)
         if is_refusal:
             errors[:] = [error for error in errors if "status of 403" not in error]
-        tab.wait_for_function("() => !document.querySelector('.htmx-request, [aria-busy]')")
         faults = find_faults(tab, request.config.getoption("shots"), request.node.callspec.id)
         if faults or errors:
             pytest.fail(f"{request.node.callspec.id}: {'; '.join(faults + errors)}", pytrace=False)
@@ -120,7 +127,7 @@ def walk(tab, request):
 def test_page(request, walk, state, who, rule):
     world = request.getfixturevalue(state)
     with tenant_scope(world.tenant.id):
-        person = world.cast[who]
+        person = world.cast["superuser" if who == "operator" else who]
         if state == "full":
             rule.prepare(world)
     query = urlencode(fill(rule.data, world))
