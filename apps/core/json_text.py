@@ -15,7 +15,7 @@ MAX_DEPTH = 100
 MAX_TEXT_LENGTH = 10_000_000
 
 # Up to where the next value begins.
-_STEP = re.compile(rb'(?:[^",\[{]++|"(?:[^"\\]++|\\.?)*+"?)*+(?:[,\[{]|\Z)', re.DOTALL)
+_STEP = re.compile(rb'(?>[^",\[{]++|"(?>[^"\\]++|\\.?)*+"?)*+(?:[,\[{]|\Z)', re.DOTALL)
 # A supporting file in base64, which is the only text that may be longer.
 _FILE_KEY = "content"
 
