@@ -42,6 +42,7 @@ class Wire(threading.local):
 
     def follow(self, method: str, path: str, values: Any = None) -> Iterator[dict[str, Any]]:
         """The data of each server-sent event."""
-        for line in self.open(method, path, values):
-            if line.startswith(b"data: {"):
-                yield orjson.loads(line[6:])
+        with self.open(method, path, values) as response:
+            for line in response:
+                if line.startswith(b"data: {"):
+                    yield orjson.loads(line[6:])

@@ -1,21 +1,18 @@
-"""The web process. Django runs as WSGI in a few threads, and streams run on the event loop.
-
-Django's own ASGI handler halves the throughput, and holds a thread for each open stream.
-"""
+"""The web process. Django runs in a few threads, and streams run on the event loop."""
 
 import os
 
-from a2wsgi import WSGIMiddleware
 from celery import current_app
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from starlette.routing import Route, Router
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
+from apps.core.bridge import Bridge
 from config.runtime import heap
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-wsgi = WSGIMiddleware(get_wsgi_application(), workers=8)  # type: ignore[arg-type]
+bridge = Bridge(get_wsgi_application(), threads=8)
 
 from apps.chat.streams import follow_turns  # noqa: E402
 from apps.completions.serving import answer_completions  # noqa: E402
@@ -30,14 +27,7 @@ get_resolver().reverse_dict  # noqa: B018
 
 
 async def django(scope: Scope, receive: Receive, send: Send) -> None:
-    # a2wsgi needs coroutines, and granian's functions return futures.
-    async def receive_message() -> Message:
-        return await receive()
-
-    async def send_message(message: Message) -> None:
-        await send(message)
-
-    await wsgi(scope, receive_message, send_message)  # type: ignore[arg-type]
+    await bridge(scope, receive, send)
     heap.collect_after(int(dict(scope["headers"]).get(b"content-length", 0)))
 
 
