@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from pydantic_ai import messages
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import ModelRequestParameters
-from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
 from apps.profiles.llm import failures, history, parameters, portable, providers
@@ -89,7 +88,7 @@ class Exchange:
             model,
             list(portable.adapt(self._messages, trusted=trusted)),
             model_settings=settings,
-            model_request_parameters=_parameters(self._request, self._options),
+            model_request_parameters=_parameters(route, self._request, self._options),
             instrument=False,
         ) as stream:
             async for event in stream:
@@ -151,22 +150,14 @@ class Exchange:
         )
 
 
-def _parameters(request: Request, options: Options) -> ModelRequestParameters:
+def _parameters(route: Route, request: Request, options: Options) -> ModelRequestParameters:
     # Anthropic has no JSON mode without a schema, and the others' modes need to be told too.
     wants_json = request.settings.get("response_format") == "json"
     system = "\n\n".join(filter(None, [request.system, ASK_FOR_JSON if wants_json else ""]))
     return ModelRequestParameters(
         instruction_parts=[messages.InstructionPart(system)] if system else [],
         output_mode="prompted" if "response_format" in options else "text",
-        function_tools=[
-            ToolDefinition(
-                name=tool.name,
-                description=tool.description,
-                parameters_json_schema=tool.parameters,
-                strict=False,
-            )
-            for tool in request.tools
-        ],
+        function_tools=providers.define_tools(route, request.tools),
     )
 
 

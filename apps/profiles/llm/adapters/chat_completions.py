@@ -78,7 +78,8 @@ def translate(route: Route, options: Options) -> ModelSettings:
 
 class _Completions(AsyncCompletions):
     async def create(self, **options: Any) -> Any:
-        # The SDK walks every message against its type hints and changes nothing, which is half
-        # the cost of a long conversation. It sends `extra_body` as it is, over the other options.
-        extra_body = {**(options["extra_body"] or {}), "messages": options["messages"]}
-        return await super().create(**{**options, "messages": [], "extra_body": extra_body})
+        # The SDK walks each message and tool against its type hints and changes nothing, which is
+        # half the cost of a request. It sends `extra_body` as it is, over the other options.
+        whole = {name: given for name in ("messages", "tools") if (given := options.pop(name))}
+        options["extra_body"] = {**(options["extra_body"] or {}), **whole}
+        return await super().create(messages=[], **options)
