@@ -1,6 +1,7 @@
 """How the REST API reads requests and writes answers."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import islice
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.utils.urls import replace_query_param
+from rest_framework.validators import ProhibitSurrogateCharactersValidator
 
 from apps.core.errors import TooLarge
 from apps.core.json_text import read_json
@@ -25,7 +27,7 @@ _MAX_ERRORS = 50
 
 
 class Shape(serializers.Serializer[Any]):
-    """Describes what goes in or out. It never saves."""
+    """Describes what goes in or out. It never saves, and keeps nothing while it validates."""
 
 
 class LineShape(Shape):
@@ -37,13 +39,44 @@ class LineShape(Shape):
 
 def parse(shape: type[Shape], data: Any, *, partial: bool = False) -> dict[str, Any]:
     """Refuses with Django's `ValidationError`, which every interface knows how to show."""
-    serializer = shape(data=data, partial=partial)
-    if serializer.is_valid():
-        return dict(serializer.validated_data)
-    by_field: dict[str, list[str]] = {}
-    for path, message in islice(_flatten(serializer.errors), _MAX_ERRORS):
-        by_field.setdefault(".".join(path) or NON_FIELD_ERRORS, []).append(message)
+    if data is None:
+        raise ValidationError(_("Send an object, not null."))
+    try:
+        return dict(_bound(shape, partial).run_validation(data))
+    except serializers.ValidationError as error:
+        by_field: dict[str, list[str]] = {}
+        for path, message in islice(_flatten(error.detail), _MAX_ERRORS):
+            by_field.setdefault(".".join(path) or NON_FIELD_ERRORS, []).append(message)
     raise ValidationError(by_field)
+
+
+@cache
+def _bound(shape: type[Shape], partial: bool) -> Shape:
+    """One serves all requests, as making its fields takes longer than checking their values."""
+    serializer = shape(partial=partial)
+    _check_text_quickly(serializer)
+    return serializer
+
+
+def _check_text_quickly(field: Any) -> None:
+    field.validators = [
+        _ProhibitSurrogates() if isinstance(each, ProhibitSurrogateCharactersValidator) else each
+        for each in field.validators
+    ]
+    for part in filter(
+        None, [getattr(field, "child", None), *getattr(field, "fields", {}).values()]
+    ):
+        _check_text_quickly(part)
+
+
+class _ProhibitSurrogates(ProhibitSurrogateCharactersValidator):
+    """REST framework looks at each character in Python, which takes seconds for a large file."""
+
+    def __call__(self, value: Any) -> None:
+        try:
+            str(value).encode()
+        except UnicodeEncodeError:
+            super().__call__(value)
 
 
 def _flatten(detail: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
