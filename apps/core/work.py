@@ -7,6 +7,7 @@ from threading import Event, Thread
 from typing import Any
 
 from celery import Task, current_app, shared_task
+from django.core.cache import cache
 from django.db import DatabaseError, connection, transaction
 
 from apps.core.logs import request_id
@@ -18,11 +19,22 @@ logger = logging.getLogger(__name__)
 
 def queue_after_commit(task: "Task[Any, Any]", *args: int) -> None:
     """A queue that is down is logged and no more: the row is saved, and a sweep will find it."""
+    transaction.on_commit(lambda: _queue(task, args), robust=True)
 
-    def send() -> None:
-        task.apply_async(args, headers={"request_id": request_id.get()}, retry=False)
 
-    transaction.on_commit(send, robust=True)
+def queue_within_a_second(task: "Task[Any, Any]", *args: int) -> None:
+    """As `queue_after_commit`, but one run follows all that asked for it during that second."""
+
+    def queue_if_first() -> None:
+        if cache.add(":".join(["due", task.name, *map(str, args)]), value=True, timeout=1):
+            _queue(task, args, countdown=1)
+
+    transaction.on_commit(queue_if_first, robust=True)
+
+
+def _queue(task: "Task[Any, Any]", args: tuple[int, ...], countdown: int | None = None) -> None:
+    headers = {"request_id": request_id.get()}
+    task.apply_async(args, countdown=countdown, headers=headers, retry=False)
 
 
 def every(*, seconds: int) -> Callable[[Callable[[], None]], "Task[[], None]"]:

@@ -199,6 +199,8 @@ class Embedding(TenantModel):
     change = models.BigIntegerField()
     batch = models.BigIntegerField()
     model = models.TextField()
+    # Of the text that was embedded. Most edits leave that as it is, and the vector is kept.
+    digest = models.CharField(max_length=64, default="")
     vector = models.BinaryField()
 
     class Meta(TenantModel.Meta):

@@ -3,7 +3,7 @@ from typing import Any
 from celery import shared_task, signals
 
 from apps.accounts.models import Tenant
-from apps.core.work import every, queue_after_commit
+from apps.core.work import every, queue_within_a_second
 from apps.skills import index
 from apps.skills.search import embedding, encoder
 
@@ -22,7 +22,7 @@ def embed_skills(*tenant_ids: int) -> None:
 
 def queue_embedding(tenant_id: int) -> None:
     if encoder.is_enabled():
-        queue_after_commit(embed_skills, tenant_id)
+        queue_within_a_second(embed_skills, tenant_id)
 
 
 @every(seconds=30)

@@ -16,6 +16,7 @@ from config.runtime.supervisor import Program
 POSTGRES_SETTINGS = {
     "listen_addresses": "",
     "io_method": "sync",  # Saves three idle processes.
+    "default_toast_compression": "lz4",  # Several times faster than the default.
     "jit": "off",  # Compiling takes longer than any of our queries.
     "log_checkpoints": "off",
     "log_min_messages": "log",  # Leaves out failed statements, which quote tenants' data.

@@ -5,6 +5,7 @@ A backlog thus holds none of the threads that run reviews, and one core at most.
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from uuid import UUID
 
 from django.db import transaction
@@ -61,41 +62,41 @@ def embed_batch(tenant_id: int, model: encoder.Encoder) -> int:
     skills = Skill.objects.filter(tenant_id=tenant_id, deleted_at=None)
     done = Embedding.objects.filter(skill=OuterRef("id"), change=OuterRef("change"), model=model.id)
     pending = skills.filter(~Exists(done), change__gt=after).order_by("-change", "-id")
-    rows = list(
-        pending.values_list("id", "change", "name", "description", Left("body", _ENOUGH))[:BATCH]
-    )
+    texts = ("name", "description", Left("body", _ENOUGH))
+    rows = {id_: rest for id_, *rest in pending.values_list("id", "change", *texts)[:BATCH]}
     if rows:
+        stored = Embedding.objects.filter(skill__any=list(rows), model=model.id)
+        known = dict(stored.values_list("digest", "vector"))
         release_connection()
-        computed = {(id_, change): model.encode(gist(*texts)) for id_, change, *texts in rows}
-        _save(tenant_id, model.id, computed)
+        embeddings = []
+        for id_, (change, *parts) in rows.items():
+            text = gist(*parts)
+            digest = sha256(text.encode()).hexdigest()
+            vector = known.get(digest) or vectors.pack(model.encode(text))
+            embeddings.append(
+                Embedding(skill_id=id_, change=change, model=model.id, digest=digest, vector=vector)
+            )
+        _save(tenant_id, embeddings)
     if len(rows) < BATCH:
         _complete[epoch, model.id] = latest
     return len(rows)
 
 
 @transaction.atomic
-def _save(tenant_id: int, model: str, computed: dict[tuple[int, int], encoder.Vector]) -> None:
+def _save(tenant_id: int, embeddings: list[Embedding]) -> None:
     # This takes the lock of all writes to skills, so none can change or go before the commit.
     library = Library.objects.filter(tenant_id=tenant_id)
     library.update(embedded=F("embedded") + 1)
     batch = library.get().embedded
-    present = Skill.objects.filter(id__in=[id_ for id_, _change in computed])
-    embeddings = [
-        Embedding(
-            tenant_id=tenant_id,
-            skill_id=id_,
-            change=change,
-            batch=batch,
-            model=model,
-            vector=vectors.pack(computed[id_, change]),
-        )
-        for id_, change in computed.keys() & present.values_list("id", "change")
-    ]
+    skills = Skill.objects.filter(id__any=[embedding.skill_id for embedding in embeddings])
+    changes = dict(skills.values_list("id", "change"))
+    for embedding in embeddings:
+        embedding.tenant_id, embedding.batch = tenant_id, batch
     Embedding.objects.bulk_create(
-        embeddings,
+        [each for each in embeddings if changes.get(each.skill_id) == each.change],
         update_conflicts=True,
         unique_fields=["skill"],
-        update_fields=["change", "batch", "model", "vector"],
+        update_fields=["change", "batch", "model", "digest", "vector"],
     )
 
 
