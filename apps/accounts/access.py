@@ -3,12 +3,14 @@
 from datetime import date, datetime, time
 from typing import Any, NamedTuple, TypeVar
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Model, Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor, Trust, once_per_actor
+from apps.accounts.baking import Baked
 from apps.accounts.models import (
     Account,
     AuditEntry,
@@ -27,11 +29,11 @@ M = TypeVar("M", bound=Model)
 Row = TypeVar("Row")
 
 
-def get_visible(rows: QuerySet[M, Row], **lookup: Any) -> Row:
+def get_visible(rows: QuerySet[M, Row] | Baked[Row], **lookup: Any) -> Row:
     """One row. What the actor may not see is answered exactly as what does not exist."""
     try:
         return rows.get(**lookup)
-    except rows.model.DoesNotExist:  # type: ignore[attr-defined]
+    except ObjectDoesNotExist:
         kind = rows.model._meta.verbose_name
         raise Http404(_("There is no such %s, or you may not see it.") % kind) from None
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import cached_property, wraps
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, TypeVar, cast
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404
@@ -98,6 +97,7 @@ class Actor:
     # Set while the actor applies a proposal that it has approved.
     proposal_id: int | None = None
     rehearsal: Rehearsal | None = None
+    _recalled: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def label(self) -> str:
@@ -150,6 +150,11 @@ class Actor:
         """The check before an administrative write."""
         self.require(right)
         self.require_trust(Trust.FULL)
+
+    def recall(self, function: Callable[["Actor"], Result]) -> Result:
+        if function not in self._recalled:
+            self._recalled[function] = function(self)
+        return cast(Result, self._recalled[function])
 
     def url(self, name: str, *args: Any) -> str:
         """The path of one of this tenant's pages."""
@@ -232,12 +237,4 @@ def reload_actor(actor: Actor) -> Actor:
 
 def once_per_actor(function: Callable[[Actor], Result]) -> Callable[[Actor], Result]:
     """Keeps a result for as long as its actor lives, so it is as fresh as the actor's rights."""
-    results: WeakKeyDictionary[Actor, Result] = WeakKeyDictionary()
-
-    @wraps(function)
-    def remembering(actor: Actor) -> Result:
-        if actor not in results:
-            results[actor] = function(actor)
-        return results[actor]
-
-    return remembering
+    return wraps(function)(lambda actor: actor.recall(function))

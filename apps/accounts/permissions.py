@@ -73,11 +73,13 @@ def held_sql(
     """
     lookups = (
         f"EXISTS (SELECT FROM {table._meta.db_table} WHERE content_object_id = {row_id} "
-        f"AND permission_id = ANY(%s) AND {column} = ANY(%s) OFFSET 0)"
-        for table, column in zip(_tables(model), ["user_id", "group_id"], strict=True)
+        f"AND permission_id = ANY(%s) AND {holder} OFFSET 0)"
+        for table, holder in zip(
+            _tables(model), ["user_id = %s", "group_id = ANY(%s)"], strict=True
+        )
     )
     ids = _ids(model, actions)
-    return f"({' OR '.join(lookups)})", (ids, [actor.user_id], ids, actor.team_group_ids)
+    return f"({' OR '.join(lookups)})", (ids, actor.user_id, ids, actor.team_group_ids)
 
 
 class Holds(models.Func):

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models.functions import Left
 
 from apps.accounts.actors import Actor
+from apps.accounts.baking import bake
 from apps.agents import access
 from apps.agents.models import Kind
 from apps.core.ranking import rank
@@ -23,7 +24,7 @@ Row = dict[str, Any]
 
 def usable_types(actor: Actor) -> tuple[list[Row], list[Row]]:
     """The built-in ones, and the others."""
-    types = access.permitted_types(actor, "use")
+    types = bake(access.permitted_types, actor, "use")
     rows = [
         {"name": name, "description": description, "kind": kind}
         for name, description, kind in types.values_list(

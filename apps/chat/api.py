@@ -6,6 +6,7 @@ from rest_framework.response import Response
 
 from apps.accounts.access import get_visible
 from apps.accounts.adapters.rest import ActorViewSet, collection
+from apps.accounts.baking import bake
 from apps.chat import access, serializers, services
 from apps.chat.blocks import stages_in
 from apps.chat.command_api import CommandViewSet
@@ -89,7 +90,7 @@ class TurnViewSet(ActorViewSet):
     @action(detail=True)
     def events(self, request: Request, pk: str) -> HttpResponse:
         """From the start, or after the event that the header `Last-Event-ID` names."""
-        return stream_response(request, get_visible(access.own_turns(self.actor), id=pk))
+        return stream_response(request, get_visible(bake(access.own_turns, self.actor), id=pk))
 
 
 urlpatterns = [

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from apps.accounts.actors import Actor
+from apps.accounts.baking import bake_all
 from apps.chat.models import Turn
 from apps.chat.replay import read_history
 from apps.chat.windows import Window
@@ -29,7 +30,7 @@ class Brief:
 def write_brief(actor: Actor, turn: Turn, windows: list[Window]) -> Brief:
     """One brief serves all who answer, so it suits the smallest of their windows."""
     earlier, last_id = read_history(turn.conversation_id, before=turn.id)
-    states = Turn.objects.values_list("states", flat=True).get(id=last_id) if last_id else {}
+    states = bake_all(Turn).values_list("states", flat=True).get(id=last_id) if last_id else {}
     context = TurnContext(
         actor,
         turn.message,

@@ -4,17 +4,18 @@ Only workers import this, as the model client takes seconds to load.
 """
 
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import takewhile
 from typing import Any
 
+import orjson
 from django.db import transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor
+from apps.accounts.baking import bake_all
 from apps.chat.agents import Agent, Speaker
 from apps.chat.briefs import Brief, holding_only, write_brief
 from apps.chat.councils import Council
@@ -40,10 +41,10 @@ def warm_up() -> None:
 
 def run_turn(turn_id: int) -> None:
     # A task may be delivered twice, and only one delivery gets the turn.
-    queued = Turn.objects.filter(id=turn_id, status=Status.QUEUED)
+    queued = bake_all(Turn).filter(id=turn_id, status=Status.QUEUED)
     if not queued.update(status=Status.RUNNING, seen_at=Now()):
         return
-    if turn := Turn.objects.select_related("conversation").filter(id=turn_id).first():
+    if turn := bake_all(Turn).select_related("conversation").find(id=turn_id):
         Run(turn).execute()
 
 
@@ -140,7 +141,8 @@ class Run:
         return asdict(self.scope.spent) | {
             "setup": setup.dump() if setup else "",
             "transcript": join_messages(self.agent.messages if self.agent else self.minutes),
-            "states": deepcopy(self.scope.states),
+            # A copy that no other thread can get between, and far quicker than `deepcopy`.
+            "states": orjson.loads(orjson.dumps(self.scope.states)),
             "choices": self.turn.choices,
         }
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from apps.accounts.baking import bake_all
 from apps.chat.models import Turn
 from apps.profiles.llm.types import Request, ToolSpec
 
@@ -48,7 +49,7 @@ def split_messages(transcript: str) -> list[str]:
 
 def read_history(conversation_id: int, *, before: int) -> tuple[list[str], int | None]:
     """The messages of the turns with lower ids, and the id of the last that has a transcript."""
-    turns = Turn.objects.filter(conversation_id=conversation_id, id__lt=before).order_by("id")
+    turns = bake_all(Turn).filter(conversation_id=conversation_id, id__lt=before).order_by("id")
     messages: list[str] = []
     last_id = None
     for turn_id, transcript, message, answer in turns.values_list(

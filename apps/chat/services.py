@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from apps.accounts import audit
 from apps.accounts.access import get_visible
 from apps.accounts.actors import Actor, Rehearsal, Trust
+from apps.accounts.baking import bake, bake_all
 from apps.chat import access, commands, tasks
 from apps.chat.endings import end_turn
 from apps.chat.events import EventLog
@@ -68,9 +69,8 @@ def start_turn(actor: Actor, conversation_id: int, *, message: str, screen: str 
         )
     except IntegrityError:
         raise Conflict(_("The last message is still being answered. Wait, or stop it.")) from None
-    conversation.title = conversation.title or first_words(message)
-    conversation.updated_at = timezone.now()
-    conversation.save(update_fields=["title", "updated_at"])
+    title = conversation.title = conversation.title or first_words(message)
+    bake_all(Conversation).filter(id=conversation.id).update(title=title, updated_at=timezone.now())
     audit.record(actor, "turn.started", turn)
     if not actor.rehearsal:
         hooks.turn_started.run(actor)
@@ -120,4 +120,6 @@ def pick_answer(actor: Actor, turn_id: int, *, branch: int) -> Turn:
 
 def _lock(actor: Actor, conversation_id: int) -> Conversation:
     actor.require_trust(Trust.AGENT)
-    return get_visible(access.own_conversations(actor).select_for_update(), id=conversation_id)
+    return get_visible(
+        bake(access.own_conversations, actor).select_for_update(), id=conversation_id
+    )

@@ -6,12 +6,14 @@ header, and `follow_turns` takes over on the event loop, where an open stream ho
 
 import asyncio
 from collections.abc import AsyncIterator
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
 import redis.asyncio
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from starlette.responses import StreamingResponse
 from starlette.types import ASGIApp
 
@@ -25,6 +27,8 @@ HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 KEEP_ALIVE = b": waiting\n\n"
 _SILENCE_SECONDS = 10
 _POLL_SECONDS = 0.5
+# A younger turn has next to nothing in Postgres, which then need not be asked first.
+_FIRST_SAVE = timedelta(milliseconds=250)
 
 
 def stream_response(request: HttpRequest, turn: Turn) -> HttpResponse:
@@ -32,7 +36,8 @@ def stream_response(request: HttpRequest, turn: Turn) -> HttpResponse:
     after = int(last_seen) if last_seen.isdecimal() and len(last_seen) < 10 else 0
     if turn.is_active:
         values = {"tenant_id": turn.tenant_id, "turn_id": turn.id, "key": stream_key(turn)}
-        return _HANDOVER.respond(values | {"after": after}, content_type=MEDIA_TYPE)
+        values |= {"after": after, "is_new": timezone.now() - turn.created_at < _FIRST_SAVE}
+        return _HANDOVER.respond(values, content_type=MEDIA_TYPE)
     events = saved_events(turn.id, after=after)
     if events[-1].number == after:
         return HttpResponse(status=204)  # Tells an EventSource not to connect again.
@@ -46,8 +51,8 @@ def follow_turns(django: ASGIApp) -> ASGIApp:
     return _HANDOVER.wrap(django, stream)
 
 
-async def _follow(tenant_id: int, turn_id: int, after: int, key: str) -> AsyncIterator[bytes]:
-    async for events in follow_events(tenant_id, turn_id, key, after=after):
+async def _follow(**values: Any) -> AsyncIterator[bytes]:
+    async for events in follow_events(**values):
         yield b"".join(map(Event.encode, events)) or KEEP_ALIVE
 
 

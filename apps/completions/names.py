@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from django.db.models import Q
 from django.http import Http404
 from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor
+from apps.accounts.baking import bake
 from apps.profiles.access import permitted_profiles
 from apps.profiles.models import Profile
 
@@ -26,8 +26,9 @@ def find_profile(actor: Actor, model: str) -> Profile:
     """By its name, or by its id after a `#`, which lasts through a renaming."""
     _name, mark, number = model.rpartition("#")
     has_id = mark and number.isdecimal() and len(number) < 19
-    named = Q(name=model) | Q(id=int(number)) if has_id else Q(name=model)
-    found = list(permitted_profiles(actor, "use").filter(named))
+    usable = bake(permitted_profiles, actor, "use")
+    named = [*usable.filter(name=model), *(usable.filter(id=int(number)) if has_id else [])]
+    found = list({profile.id: profile for profile in named}.values())
     found = [profile for profile in found if _full_name(profile) == model] or found
     if len(found) > 1:
         names = ", ".join(map(_full_name, found))

@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 
+from apps.accounts.baking import bake_all
 from apps.completions.models import Completion
 from apps.core.prompts import Section, TurnContext, section
 
@@ -15,8 +16,8 @@ def instructions_section(turn: TurnContext, previous: Mapping[str, Any]) -> Sect
     # Only a token sends any, and they are not for the agents that a turn delegates to.
     if not (turn.actor.token_id and turn.profile_id):
         return Section(state=previous)
-    newest = Completion.objects.filter(turn__conversation=turn.conversation_id).order_by("-turn")
-    text = newest.values_list("instructions", flat=True).first()
+    given = bake_all(Completion).filter(turn__conversation=turn.conversation_id).order_by("-turn")
+    text = given.values_list("instructions", flat=True).first()
     if not text:
         return Section(note=_WITHDRAWN if previous else "")
     state = {"told": sha256(text.encode()).hexdigest()}

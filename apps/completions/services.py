@@ -56,6 +56,8 @@ def _find_last_known(
     actor: Actor, earlier: list[Exchange], digests: list[str]
 ) -> tuple[int, Turn | None]:
     """How many of the first exchanges took place here, and the turn of the last of those."""
+    if not earlier:
+        return 0, None
     counts = {digest: count for count, digest in enumerate(digests, start=1)}
     turns = access.own_turns(actor).filter(completion__digest__in=digests)
     candidates: Any = (

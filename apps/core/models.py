@@ -6,6 +6,20 @@ from django.db import models
 from apps.core.row_security import TenantPolicy
 
 
+@models.ForeignKey.register_lookup
+@models.IntegerField.register_lookup
+class IsAmong(models.Lookup):  # type: ignore[type-arg]
+    """As `in`, but the ids are one value: a list, or an array as Postgres writes it."""
+
+    lookup_name = "any"
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, column_params = self.process_lhs(compiler, connection)
+        ids, params = self.process_rhs(compiler, connection)
+        return f"{column} = ANY({ids}::bigint[])", (*column_params, *params)
+
+
 class TenantModel(models.Model):
     """A row that belongs to one tenant. A subclass's `Meta` must keep these constraints."""
 

@@ -2,6 +2,7 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from typing import Any
 
+from apps.accounts.baking import bake
 from apps.core.prompts import Section, Share, TurnContext, section
 from apps.memories import access
 from apps.memories.models import MAX_LENGTH, MAX_MEMORIES
@@ -18,7 +19,7 @@ def memories_section(turn: TurnContext, previous: Mapping[str, Any]) -> Section:
     """A new memory comes with the next message. Only an edit or a deletion costs the cache."""
     if turn.profile_id is None:
         return Section()
-    own = access.own_memories(turn.actor).filter(profile=turn.profile_id)
+    own = bake(access.own_memories, turn.actor).filter(profile=turn.profile_id)
     newest = list(own.values_list("text", flat=True))
     budget = turn.budget(_MOST_BYTES, share=0.15)
     fitting = sum(size <= budget for size in accumulate(len(text.encode()) for text in newest))

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import BooleanField, Func, Q, QuerySet, Value
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor, once_per_actor
@@ -10,14 +10,6 @@ from apps.accounts.permissions import held_sql
 from apps.core.prepared import fetch_prepared
 from apps.formats.names import is_name
 from apps.plugins.models import Plugin
-
-
-class _IsAmong(Func):
-    """Takes an array as Postgres writes it. For `in`, the ORM would prepare hundreds of values."""
-
-    template = "(%(expressions)s::bigint[]))"
-    arg_joiner = " = ANY("
-    output_field = BooleanField()
 
 
 @once_per_actor
@@ -43,7 +35,7 @@ def usable_plugins(actor: Actor) -> frozenset[str]:
 def of_usable_plugins(actor: Actor) -> Q:
     """Matches the rows that their `plugin` brings to this account. False if it has no such one."""
     if ids := _read_usable(actor)[1]:
-        return Q(_IsAmong("plugin", Value(ids)))
+        return Q(plugin__any=ids)
     return Q(pk__in=[])
 
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.access import get_visible, visible_accounts
 from apps.accounts.actors import Actor, Trust
+from apps.accounts.baking import bake
 from apps.accounts.models import Right, Scope
 from apps.accounts.permissions import Holds
 from apps.profiles.models import Cap, Connection, Owned, Profile, Usage
@@ -63,7 +64,7 @@ def require_writer(actor: Actor, scope: str) -> int | None:
 
 
 def get_usable_profile(actor: Actor, profile_id: int) -> Profile:
-    if profile := permitted_profiles(actor, "use").filter(id=profile_id).first():
+    if profile := bake(permitted_profiles, actor, "use").find(id=profile_id):
         return profile
     raise ValidationError(
         {"profile": _("This profile is gone, or not yours to use. Choose another.")}

@@ -6,22 +6,19 @@ from typing import Any
 from django.core.cache import cache
 from django.core.exceptions import ValidationError
 from django.db.models import Exists, F, OuterRef, QuerySet
-from django.db.models.expressions import RawSQL
 from django.http import Http404
 from django.utils.translation import gettext as _
 
 from apps.accounts.actors import Actor
+from apps.accounts.baking import bake
 from apps.core.work import release_connection
 from apps.profiles import access, keys
 from apps.profiles.llm import listing
 from apps.profiles.llm.catalog import PROVIDERS
 from apps.profiles.llm.types import ModelError, Route
-from apps.profiles.models import Connection, Profile
+from apps.profiles.models import Cap, Connection, Profile
 
 TRAITS_RETRY_SECONDS = 300
-
-# SQL, because every turn asks and the ORM takes longer to build it than Postgres to answer.
-_HAS_CAP = "EXISTS (SELECT FROM profiles_cap WHERE account_id = %s)"
 
 
 @dataclass(frozen=True)
@@ -60,14 +57,13 @@ def find_connection(actor: Actor, profile: Profile) -> Connection:
     """The one that the profile names. Else, for its provider: one that another of the caller's
     profiles names, then the caller's own, then the tenant's. The oldest settles a tie.
     """
-    usable = _usable(actor).filter(provider=profile.provider)
     if profile.connection_id:
-        usable = usable.filter(id=profile.connection_id)
+        connection = bake(_usable, actor).find(provider=profile.provider, id=profile.connection_id)
     else:
         naming = Profile.objects.filter(owner=actor.account_id, connection=OuterRef("pk"))
         is_named = Exists(naming.filter(members=[]).exclude(id=profile.id))
-        usable = usable.order_by(is_named.desc(), F("owner").asc(nulls_last=True), "id")
-    connection: Connection | None = usable.first()
+        usable = _usable(actor).order_by(is_named.desc(), F("owner").asc(nulls_last=True), "id")
+        connection = usable.filter(provider=profile.provider).first()
     if connection is None:
         raise ValidationError(
             _("The profile %(profile)s has no connection to %(provider)s. Give it a key.")
@@ -80,8 +76,8 @@ def build_route(connection: Connection, model: str) -> Route:
     return Route(connection.provider, connection.base_url, keys.open_key(connection), model)
 
 
-def _usable(actor: Actor) -> QuerySet[Any]:
-    has_cap = RawSQL(_HAS_CAP, [actor.account_id])
+def _usable(actor: Actor) -> QuerySet[Connection]:
+    has_cap = Exists(Cap.objects.filter(account=actor.account_id))
     return access.permitted_connections(actor, "use").annotate(caller_has_cap=has_cap)
 
 

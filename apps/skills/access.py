@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.access import get_visible
 from apps.accounts.actors import Actor, Trust
+from apps.accounts.baking import bake
 from apps.accounts.models import Right
 from apps.accounts.permissions import Action, Holds
 from apps.formats.names import NAME_PATTERN
@@ -86,7 +87,7 @@ def may(actor: Actor, action: str, skill: Skill) -> bool:
 
 
 def get_skill(actor: Actor, action: str, skill_id: Any, *, deleted: bool = False) -> Skill:
-    if skill := permitted_skills(actor, action, deleted=deleted).filter(id=skill_id).first():
+    if skill := bake(permitted_skills, actor, action, deleted=deleted).find(id=int(skill_id)):
         return skill
     skill = get_visible(permitted_skills(actor, "view", deleted=deleted), id=skill_id)
     if skill.scope not in _EDITABLE:

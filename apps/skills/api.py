@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from apps.accounts import permissions
 from apps.accounts.access import get_visible
 from apps.accounts.adapters.rest import ActorViewSet, VersionQuery, collection, single
+from apps.accounts.baking import bake
 from apps.accounts.models import Right
 from apps.core.paging import Window
 from apps.core.rest import parse
@@ -49,7 +50,7 @@ class SkillViewSet(ActorViewSet):
         return self.get_paginated_response([_present(row) for row in rows or []])
 
     def retrieve(self, request: Request, pk: str) -> Response:
-        rows = access.permitted_skills(self.actor, "view").values(*_WHOLE)
+        rows = bake(access.permitted_skills, self.actor, "view").values(*_WHOLE)
         return Response(_present(get_visible(rows, id=pk)))
 
     @extend_schema(request=serializers.SkillInput)

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.accounts.actors import Actor
+from apps.accounts.baking import bake
 from apps.plugins.access import is_named
 from apps.skills import access, store
 from apps.skills.index import NO_OWNER
 from apps.skills.models import Skill
-from apps.skills.search import Row, search
+from apps.skills.search import Row, Rows, search
 
 # Not a scope of its own, but the one place where an admin sees other accounts' personal skills.
 OTHERS = "others"
@@ -23,19 +24,21 @@ def list_skills(
     scope: str = "",
     name: str = "",
     deleted: bool = False,
-) -> QuerySet[Skill, Row] | list[Row]:
+) -> Rows | list[Row]:
     """By name or, for a search, the first `reach` by relevance."""
-    skills = access.permitted_skills(actor, "view", deleted=deleted)
-    if scope == OTHERS:
-        skills = skills.exclude(access.not_of_others(actor))
-    else:
-        skills = skills.filter(access.not_of_others(actor), **({"scope": scope} if scope else {}))
-    if name:
-        skills = skills.filter(is_named(name))
-    if q and deleted:  # The index drops what is deleted.
-        skills = skills.filter(name__icontains=q)
-    rows: QuerySet[Skill, Row] = skills.order_by("name", "id").values(*fields)
+    rows: Rows = bake(_listed, actor, scope, deleted).values(*fields)
+    if name or (q and deleted):
+        skills = _listed(actor, scope, deleted).filter(is_named(name) if name else Q())
+        # The index drops what is deleted.
+        rows = (skills.filter(name__icontains=q) if deleted else skills).values(*fields)
     if not q or deleted:
         return rows
     owners = None if scope == OTHERS else [NO_OWNER, actor.account_id]
     return search(store.get_library(actor.tenant_id), q, rows, owners=owners, limit=reach)
+
+
+def _listed(actor: Actor, scope: str, deleted: bool) -> QuerySet[Skill]:
+    skills = access.permitted_skills(actor, "view", deleted=deleted).order_by("name", "id")
+    if scope == OTHERS:
+        return skills.exclude(access.not_of_others(actor))
+    return skills.filter(access.not_of_others(actor), **({"scope": scope} if scope else {}))

@@ -5,16 +5,20 @@ from collections.abc import Collection, Iterable
 
 from django.utils.translation import gettext as _
 
+from apps.accounts.baking import bake_all
 from apps.core.errors import NameTaken
 from apps.formats.limits import MAX_NAME_LENGTH
 from apps.skills.models import Skill, SkillScope
+
+_COMPARED = ("name", "scope", "owner", "version", "digest", "imported_digest")
 
 
 def find_namesakes(tenant_id: int, names: Collection[str]) -> dict[str, list[Skill]]:
     """Everyone's skills of these names, so nothing of them may reach the actor unchecked."""
     found = defaultdict(list)
-    skills = Skill.objects.filter(tenant_id=tenant_id, name__in=names, deleted_at=None)
-    for skill in skills.only("name", "scope", "owner", "version", "digest", "imported_digest"):
+    for skill in Skill.objects.filter(tenant_id=tenant_id, name__in=names, deleted_at=None).only(
+        *_COMPARED
+    ):
         found[skill.name].append(skill)
     return found
 
@@ -25,7 +29,8 @@ def in_same_set(skill: Skill, other: Skill) -> bool:
 
 def require_free_name(skill: Skill, namesakes: Iterable[Skill] | None = None) -> None:
     if namesakes is None:
-        namesakes = find_namesakes(skill.tenant_id, [skill.name])[skill.name]
+        skills = bake_all(Skill).filter(tenant_id=skill.tenant_id, deleted_at=None)
+        namesakes = skills.filter(name=skill.name).only(*_COMPARED)
     for other in namesakes:
         if other.id == skill.id:
             continue

@@ -1,12 +1,13 @@
 """What a model is told about the catalog, within a budget that does not grow with it."""
 
-import json
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import accumulate
+from json.encoder import encode_basestring_ascii
 
 from apps.accounts.actors import Actor
+from apps.accounts.baking import bake
 from apps.skills import access
 from apps.skills.index import NO_OWNER
 from apps.skills.models import Library
@@ -34,8 +35,8 @@ class Listing:
 
 def list_offers(actor: Actor, *, size: int = LISTING_BYTES) -> Listing:
     """The skills that changed last, by name."""
-    newest = access.offerable(actor).order_by("-change", "-id").values(*_FIELDS)
-    rows = list(newest[: MAX_LISTED + 1])
+    newest = bake(access.offerable, actor).order_by("-change", "-id").values(*_FIELDS)
+    rows = newest[: MAX_LISTED + 1]
     own = newest.filter(owner=actor.account_id)[:OWN_PLACES] if len(rows) > MAX_LISTED else []
     chosen = list({row["id"]: row for row in [*own, *rows]}.values())[:MAX_LISTED]
     chosen = _as_rehearsed(actor, chosen)
@@ -54,7 +55,7 @@ def match_offers(
     wait: bool = True,
 ) -> list[Row]:
     """The skills that fit the text, best first."""
-    rows = access.offerable(actor).values(*_FIELDS)
+    rows = bake(access.offerable, actor).values(*_FIELDS)
     owners = [NO_OWNER, actor.account_id]
     found = search(library, text, rows, owners=owners, limit=limit, wait=wait)
     return fit(_as_rehearsed(actor, found), size)
@@ -75,7 +76,7 @@ def _line(skill: Row, description: str) -> str:
 
 def _size(text: str) -> int:
     """Bytes on the wire, where some providers' clients escape all that is not ASCII."""
-    return len(json.dumps(text)) - len('""')
+    return len(encode_basestring_ascii(text)) - len('""')
 
 
 def fit(skills: list[Row], budget: int, *, line: Callable[[Row, str], str] = _line) -> list[Row]:
@@ -89,7 +90,10 @@ def fit(skills: list[Row], budget: int, *, line: Callable[[Row, str], str] = _li
     sizes = [_size(skill["description"]) for skill in skills]
     if sum(sizes) <= room:
         return skills
-    cap = bisect_right(range(max(sizes)), room, key=lambda cap: sum(min(s, cap) for s in sizes)) - 1
+    # The short ones stay whole, and the others share what those leave.
+    ascending = sorted(sizes)
+    used = enumerate(accumulate(ascending[:-1], initial=0))
+    cap = max((room - total) // (len(sizes) - whole) for whole, total in used)
     return [
         skill if size <= cap else skill | {"description": _shorten(skill["description"], cap)}
         for skill, size in zip(skills, sizes, strict=True)

@@ -2,6 +2,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from apps.accounts.actors import Actor
+from apps.accounts.baking import bake
 from apps.core.prompts import Section, Share, TurnContext, first_spare, section
 from apps.skills import access, offers, store
 from apps.skills.models import PLUGIN
@@ -86,7 +87,7 @@ def _follow(actor: Actor, listing: offers.Listing, told: Told) -> tuple[Told, li
     """Those that are still on offer, and notes about the others and about new names."""
     now = _tell(listing.skills)
     if unlisted := told.keys() - now.keys():
-        rows = access.offerable(actor).filter(id__in=unlisted)
+        rows = bake(access.offerable, actor).filter(id__any=list(map(int, unlisted)))
         now |= _tell(rows.values("id", "name", "change"))
     kept, gone, notes = {}, [], []
     for id_, (name, change) in told.items():

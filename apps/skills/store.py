@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts import audit
 from apps.accounts.actors import Actor, Operator
+from apps.accounts.baking import bake_all
 from apps.accounts.models import AuditEntry, Interface
 from apps.skills import tasks
 from apps.skills.content import Blobs
@@ -30,7 +31,7 @@ def next_change(tenant_id: int) -> int:
 
 
 def get_library(tenant_id: int) -> Library:
-    return Library.objects.get(tenant_id=tenant_id)
+    return bake_all(Library).get(tenant_id=tenant_id)
 
 
 def save_skills(

@@ -11,6 +11,7 @@ from django.apps import apps
 from django.contrib.auth.models import Permission
 from django.db import connection
 
+from apps.core import prepared
 from apps.core.models import TenantModel
 from apps.core.work import queue_after_commit
 
@@ -80,9 +81,11 @@ def recorded(world, lines):
         return {row["id"]: row for row in model.objects.filter(tenant=world.tenant).values(*fields)}
 
     def watch(execute, sql, *arguments):
-        if lock := _LOCK.search(sql):
+        calls = prepared._calls.get(connection.connection, {})
+        meant = next((whole for whole, call in calls.items() if sql.endswith(call)), sql)
+        if lock := _LOCK.search(meant):
             locks[(lock[1] or lock[3]) + " (no key)" * bool(lock[2])] = None
-        if (write := _WRITE.search(sql)) and (model := _TABLES.get(write[1])):
+        if (write := _WRITE.search(meant)) and (model := _TABLES.get(write[1])):
             before[model] = before[model] if model in before else rows(model)
         return execute(sql, *arguments)
 

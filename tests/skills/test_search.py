@@ -7,6 +7,8 @@ from apps.skills import access, index, offers, services, store, tasks
 from apps.skills.search import near_duplicates, ranking
 from tests.support.chat import count_queries
 
+LONG = " ".join(f"then step{number}" for number in range(70))
+
 
 def find(person, text, **filters):
     rows = person.api.results("skills/", q=text, **{"scope": "personal", **filters})
@@ -217,3 +219,13 @@ def test_a_search_takes_no_more_queries_as_it_finds_more(cast, add_many):
         ]
 
     assert grow(range(1, 3)) == grow(range(3, 9))
+
+
+def test_a_quoted_description_comes_before_skills_that_repeat_some_of_its_words(cast, add_many):
+    add_many([f"plain-{number}" for number in range(20)], description="Sort old paper files daily.")
+    cast.owner.add_skill("herons-marshes", description="Herons, marshes.", body="Herons marshes.")
+    cast.owner.add_skill(
+        "wanted", description=f"Sort old paper files on herons and marshes. {LONG}"
+    )
+
+    assert find(cast.owner, "Sort old paper files on herons and marshes. Th")[0] == "wanted"

@@ -231,3 +231,27 @@ def test_near_duplicates_include_those_in_other_words(cast, embed):
     assert groups() == [[one.id, three.id]]
     embed()
     assert sorted(groups()) == [[one.id, three.id], [two.id, four.id]]
+
+
+def test_an_edit_that_leaves_the_embedded_text_keeps_its_vector(cast, embed, monkeypatch):
+    skill = cast.owner.add_skill("errand", description="Chase invoices. " * 20)
+    embed()
+    services.update_skill(cast.owner.actor, skill.id, version=1, body="Be firm.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(encoder.get_encoder(wait=True), "encode", None)
+        assert embed() == 1
+
+    assert find(cast.owner, "faktury") == ["errand"]
+
+
+def test_a_quoted_description_comes_first_and_lends_its_meaning_only_to_its_readers(cast, embed):
+    quote = "seven quiet herons wade past northern marshes toward da"
+    description = "Tea, as seven quiet herons wade past northern marshes toward dawn."
+    readers = [Holder("account", cast.member.id)]
+    cast.admin.add_skill("herons", description=description, scope="shared", audience=readers)
+    cast.admin.add_skill("urn", description="Samovar.", scope="shared")
+    embed()
+
+    assert find(cast.member, quote, scope="shared") == ["herons", "urn"]
+    assert find(cast.colleague, quote, scope="shared") == []

@@ -22,6 +22,8 @@ _GUESSES = {"spelled_name": 3.0, "spelled_head": 3.0, "spelled_body": 0.5}
 _HEAD = ["spelled_name", "spelled_head"]
 _MAX_TERMS = 64
 _MAX_GUESSED = 3
+# Fewer words may all be in a description by chance.
+_LEAST_QUOTED = 6
 
 
 class Matcher:
@@ -40,6 +42,13 @@ class Matcher:
         """The skill that has all these words just as they are spelled, if no other has."""
         found = self._run([_all_of(map(_spelled, spelled))], depth=2)
         return list(found) if len(found) == 1 else []
+
+    def quoted_by(self, spelled: list[str]) -> list[int]:
+        """The skills whose name and description have all of many words. The last may be cut off."""
+        telling = set(spelled[:-1]) - words.FILLERS
+        if not _LEAST_QUOTED <= len(telling) <= _MAX_TERMS:
+            return []
+        return list(self._run([_all_of(_term("spelled_head", word) for word in telling)]))
 
     def keywords(self, spelled: list[str]) -> Scores:
         """Takes each also as unfinished, as having another ending and, if unknown, as mistyped."""

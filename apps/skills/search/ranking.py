@@ -1,7 +1,7 @@
 """One order from two kinds of evidence: the words that match, and how close the meaning is."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -11,6 +11,7 @@ import numpy as np
 from django.db.models import QuerySet
 from tantivy import Query, Searcher
 
+from apps.accounts.baking import Baked
 from apps.core import words
 from apps.skills import index
 from apps.skills.models import Library, Skill
@@ -19,6 +20,7 @@ from apps.skills.search.lexical import Matcher, Scores
 from apps.skills.search.vectors import Vectors, get_vectors
 
 Row = dict[str, Any]
+Rows = QuerySet[Skill, Any] | Baked[Row]
 
 # The same for the first pages of a list, which would otherwise not agree on the order.
 _DEPTH = 250
@@ -49,7 +51,7 @@ def expect_search(tenant_id: int, text: str) -> None:
 def search(
     library: Library,
     text: str,
-    rows: QuerySet[Skill, Any],
+    rows: Rows,
     *,
     owners: Collection[int] | None,
     limit: int,
@@ -61,7 +63,7 @@ def search(
     anyway. Without `wait`, it does without an index that is far behind or a model being read.
     """
     parts = _split(text)
-    if not parts or rows.query.is_empty():
+    if not parts:
         return []
     searcher = index.get_searcher(library) if wait else index.get_searcher_soon(library)
     encoder = get_encoder(wait=wait) if library.embedded else None
@@ -72,6 +74,12 @@ def search(
 
     depth = max(_DEPTH, limit)
     ranker = _Ranker(searcher, vectors, depth, "owner", owners)
+    # Only what may be seen, as the order must tell nothing of a hidden description.
+    quoted, _ = _fetch(rows, ranker.matcher.quoted_by(passages[0].spelled), limit)
+    passages[0].quoted = [row["id"] for row in quoted]
+    if vectors and len(quoted) == 1 and (known := vectors.of(quoted[0]["id"])) is not None:
+        # A part of one description means what that skill does, which spares running the model.
+        passages[0].vector = known
     ranked = ranker.rank(passages)
     found, is_any_hidden = _fetch(rows, ranked, limit)
     if is_any_hidden and len(found) < limit and (ranker.is_cut or not found):
@@ -82,12 +90,12 @@ def search(
     return found
 
 
-def _fetch(rows: QuerySet[Skill, Any], ranked: list[int], limit: int) -> tuple[list[Row], bool]:
+def _fetch(rows: Rows, ranked: list[int], limit: int) -> tuple[list[Row], bool]:
     found: list[Row] = []
     asked = 0
     for ids in (ranked[: limit + 10], ranked[limit + 10 :]):
         if ids and len(found) < limit:
-            by_id = {row["id"]: row for row in rows.filter(id__in=ids).order_by()}
+            by_id = {row["id"]: row for row in rows.filter(id__any=ids).order_by()}
             found += [by_id[id_] for id_ in ids if id_ in by_id]
             asked += len(ids)
     return found[:limit], len(found) < asked
@@ -122,6 +130,8 @@ def _enough(pieces: Iterable[str]) -> list[str]:
 class _Passage:
     text: str
     encoder: Encoder | None
+    # The skills whose descriptions it repeats.
+    quoted: Sequence[int] = ()
 
     @cached_property
     def spelled(self) -> list[str]:
@@ -152,19 +162,19 @@ class _Ranker:
             if vectors:
                 column = vectors.owners if field == "owner" else vectors.ids
                 self._included = np.isin(column, list(values))
-        self._matcher = Matcher(searcher or index.EMPTY, audience, depth)
+        self.matcher = Matcher(searcher or index.EMPTY, audience, depth)
 
     @property
     def is_cut(self) -> bool:
         """More skills matched than were ranked."""
-        return self._is_cut or self._matcher.is_cut
+        return self._is_cut or self.matcher.is_cut
 
     def rank(self, passages: list[_Passage]) -> list[int]:
         whole, *ends = passages
         is_keywords = len(whole.spelled) <= _MAX_KEYWORDS
         ranked = self._by_keywords(whole) if is_keywords else self._with_ends(whole, ends)
         # Whoever types a skill's name means that skill, however often others repeat its words.
-        return list(dict.fromkeys([*self._matcher.named(whole.text), *ranked]))
+        return list(dict.fromkeys([*self.matcher.named(whole.text), *whole.quoted, *ranked]))
 
     def _with_ends(self, whole: _Passage, ends: list[_Passage]) -> list[int]:
         """Nothing tells which part is the request, so the best for each end gets a high place."""
@@ -178,18 +188,18 @@ class _Ranker:
         return [*ranked[:2], *winners, *ranked[2:]]
 
     def _by_sentences(self, passage: _Passage) -> Scores:
-        matched = self._matcher.sentences(passage.text)
+        matched = self.matcher.sentences(passage.text)
         floor = _NEAR_SENTENCE if matched else 2 * _NEAR_SENTENCE
         return self._blend(passage, matched, floor=floor, most=self._depth)
 
     def _by_keywords(self, passage: _Passage) -> list[int]:
-        matched = self._matcher.keywords(passage.spelled)
+        matched = self.matcher.keywords(passage.spelled)
         scores = self._blend(passage, matched, floor=_NEAR_KEYWORD, most=_MAX_NEAR_KEYWORD)
         ranked = _best_first(scores)
         if len(passage.text.split()) > 1:
             return ranked
         ranked.sort(key=lambda id_: id_ not in matched)
-        return [*self._matcher.only_one_with(passage.spelled), *ranked]
+        return [*self.matcher.only_one_with(passage.spelled), *ranked]
 
     def _blend(self, passage: _Passage, matched: Scores, *, floor: float, most: int) -> Scores:
         """Adds closeness in meaning to `matched`, and the `most` skills that are closest."""

@@ -25,6 +25,9 @@ class Vectors:
     owners: NDArray[np.int64]
     matrix: Vector
 
+    def of(self, skill_id: int) -> Vector | None:
+        return next(iter(self.matrix[self.ids == skill_id]), None)
+
 
 @dataclass
 class _Loaded:
