@@ -1,12 +1,13 @@
 import socket
+from types import SimpleNamespace
 
 import httpx2
-import psutil
 import pytest
 from django.core.management import call_command
+from starlette.testclient import TestClient
 
+from config.runtime import heap
 from tests.support.cast import Api
-from tests.support.chat import connect
 
 
 def test_the_schema_is_valid_and_generated_without_a_warning(cast, tmp_path):
@@ -85,15 +86,13 @@ def test_a_refusal_stays_short_however_much_is_wrong(cast):
     assert refusal(1_000_000)["code"] == "too_large"
 
 
-def test_large_requests_that_were_refused_do_not_stay_in_memory(cast, installation):
-    http, web = (
-        connect(installation.url, cast.owner.token()),
-        psutil.Process(installation.pid("web")),
-    )
-    sizes = []
-    for _request in range(6):
-        assert http.post("teams/", json={"name": "a" * 40_000_000}).status_code == 413
-        http.get(f"{installation.url}/healthz")  # The last one is over by then.
-        sizes.append(web.memory_info().rss)
+def test_a_large_request_is_followed_by_a_collection_of_garbage(database, monkeypatch):
+    from config.asgi import application
 
-    assert min(sizes[-2:]) < sizes[0] + 100_000_000
+    collections, client = [], TestClient(application)
+    monkeypatch.setattr(heap, "_received", 0)
+    monkeypatch.setattr(heap, "gc", SimpleNamespace(collect=lambda: collections.append(1)))
+
+    for expected in [0, 1, 1]:
+        client.post("/nowhere/", content=bytes(10_000_000))
+        assert len(collections) == expected
