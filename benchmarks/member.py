@@ -42,6 +42,11 @@ class Member:
         found = self.api.ask("GET", f"skills/?{query}")["results"]
         check(skill["id"] in [row["id"] for row in found], f"search for {query}")
 
+    def search_by_meaning(self) -> None:
+        """Open WebUI has no such search. Unlike a quote, this text runs the embedding model."""
+        query = urlencode({"q": library.text(80), "limit": PAGE})
+        check(len(self.api.ask("GET", f"skills/?{query}")["results"]) == PAGE, f"search {query}")
+
     def create(self) -> None:
         values = {**self.draft, "name": f"new-{next(self.numbers)}"}
         self.own.skill = self.api.ask("POST", "skills/", values)

@@ -17,6 +17,7 @@ from benchmarks.timing import (
     Figure,
     check,
     compare,
+    median,
     medians,
     milliseconds,
     peak_megabytes,
@@ -69,6 +70,8 @@ def measure(
             member.fill(size)
         sides = [Member(installation, tenant), *theirs]
         yield from _chat(sides, model, size, repeats)
+        unquoted = median(partial(milliseconds, sides[0].search_by_meaning), repeats)
+        yield Figure(f"search by meaning, ms, {size} skills", unquoted)
         for name in ("list", "get", "search", "create", "update"):
             yield from _read_or_write(sides, name, size, repeats)
             # What a write leaves for the workers must not weigh on the next figure.

@@ -123,7 +123,7 @@ class Baked(Generic[Row]):
 
     @property
     def model(self) -> type[Model]:
-        return self.source if self.actor is None else self._compile().rows.model  # type: ignore[no-any-return]
+        return self.source if self.actor is None else self._compile().rows.model
 
     def _then(self, method: str, args: tuple[Hashable, ...], **kwargs: Hashable) -> Self:
         return replace(self, steps=(*self.steps, _Step(method, args, tuple(kwargs.items()))))
@@ -184,7 +184,7 @@ class _StandIn(Actor):
 
     _real: Actor
     _source: Hashable
-    proposal_id = rehearsal = property()  # type: ignore[assignment]
+    proposal_id = rehearsal = property()
 
     def __init__(self, real: Actor, source: Hashable) -> None:
         vars(self).update({name: getattr(real, name) for name in _BRANCHED_ON})
@@ -222,7 +222,8 @@ class _Statement:
         compiler, query = copy(self.compiler), copy(self.rows.query)
         compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: filled
         query.get_compiler = lambda *args, **kwargs: compiler  # type: ignore[method-assign]
-        return list(self.rows._iterable_class(QuerySet(query.model, query)))
+        make_rows: Any = self.rows._iterable_class
+        return list(make_rows(QuerySet(query.model, query)))
 
     def execute(self, given: tuple[Any, ...]) -> int:
         if not self.sql:

@@ -27,7 +27,10 @@ def find_profile(actor: Actor, model: str) -> Profile:
     _name, mark, number = model.rpartition("#")
     has_id = mark and number.isdecimal() and len(number) < 19
     usable = bake(permitted_profiles, actor, "use")
-    named = [*usable.filter(name=model), *(usable.filter(id=int(number)) if has_id else [])]
+    named: list[Profile] = [
+        *usable.filter(name=model),
+        *(usable.filter(id=int(number)) if has_id else []),
+    ]
     found = list({profile.id: profile for profile in named}.values())
     found = [profile for profile in found if _full_name(profile) == model] or found
     if len(found) > 1:

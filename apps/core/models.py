@@ -8,7 +8,7 @@ from apps.core.row_security import TenantPolicy
 
 @models.ForeignKey.register_lookup
 @models.IntegerField.register_lookup
-class IsAmong(models.Lookup):  # type: ignore[type-arg]
+class IsAmong(models.Lookup):
     """As `in`, but the ids are one value: a list, or an array as Postgres writes it."""
 
     lookup_name = "any"

@@ -1,15 +1,15 @@
 """Pages of a list. Nothing counts the rows, so a page costs the same however many there are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from django.http import QueryDict
 
 Row = TypeVar("Row")
+Row_co = TypeVar("Row_co", covariant=True)
 
 DEFAULT_LIMIT = 50
 MAX_LIMIT = 200
@@ -18,6 +18,10 @@ _FIELDS = {
     "limit": forms.IntegerField(required=False, min_value=1),
     "offset": forms.IntegerField(required=False, min_value=0, max_value=10**9),
 }
+
+
+class Sliceable(Protocol[Row_co]):
+    def __getitem__(self, part: slice, /) -> Iterable[Row_co]: ...
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Window:
         """How many rows it takes to fill the page and to know whether another follows."""
         return self.offset + self.limit + 1
 
-    def cut(self, rows: Sequence[Row] | QuerySet[Any, Row]) -> Page[Row]:
+    def cut(self, rows: Sliceable[Row]) -> Page[Row]:
         found = list(rows[self.offset : self.reach])
         return Page(
             rows=found[: self.limit],

@@ -32,9 +32,9 @@ def queue_within_a_second(task: "Task[Any, Any]", *args: int) -> None:
     transaction.on_commit(queue_if_first, robust=True)
 
 
-def _queue(task: "Task[Any, Any]", args: tuple[int, ...], countdown: int | None = None) -> None:
+def _queue(task: "Task[Any, Any]", args: tuple[int, ...], **options: Any) -> None:
     headers = {"request_id": request_id.get()}
-    task.apply_async(args, countdown=countdown, headers=headers, retry=False)
+    task.apply_async(args, headers=headers, retry=False, **options)
 
 
 def every(*, seconds: int) -> Callable[[Callable[[], None]], "Task[[], None]"]:

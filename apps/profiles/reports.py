@@ -54,7 +54,7 @@ def summarize(actor: Actor, *, of_tenant: bool, days: int) -> dict[str, Any]:
     }
 
 
-def _add_up(cells: Iterable[dict[str, Any]], column: str) -> list[dict[str, Any]]:
+def _add_up(cells: Iterable[Any], column: str) -> list[dict[str, Any]]:
     groups: dict[Any, dict[str, Any]] = defaultdict(lambda: dict.fromkeys(_SUMS, 0))
     for cell in cells:
         for name in _SUMS:

@@ -46,7 +46,8 @@ class SkillViewSet(ActorViewSet):
     def list(self, request: Request) -> Response:
         filters = parse(serializers.SkillQuery, request.query_params)
         reach = Window.from_query(request.query_params).reach
-        rows = self.paginate_queryset(list_skills(self.actor, *_ROW, reach=reach, **filters))
+        listed: Any = list_skills(self.actor, *_ROW, reach=reach, **filters)
+        rows = self.paginate_queryset(listed)
         return self.get_paginated_response([_present(row) for row in rows or []])
 
     def retrieve(self, request: Request, pk: str) -> Response:

@@ -1,10 +1,10 @@
 import sys
 from contextlib import suppress
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, Literal
 
 from django.db.models import OuterRef, Q, Subquery
 from pydantic import BaseModel, Field
+from rapidfuzz import fuzz, process
 
 from apps.accounts.actors import Actor
 from apps.accounts.models import Scope
@@ -223,6 +223,7 @@ def _get(context: ToolContext, name: str) -> Skill | Revision:
 
 def _suggest(actor: Actor, name: str) -> str:
     names = access.offerable(actor).values_list("name", flat=True)
-    nearest = ", ".join(get_close_matches(name[:100].lower(), names, n=5, cutoff=0.5))
+    close = process.extract(name[:100].lower(), list(names), scorer=fuzz.ratio, score_cutoff=50)
+    nearest = ", ".join(found for found, *_score in close)
     hint = f" The nearest names are: {nearest}." if nearest else ""
     return f"There is no skill of that name.{hint} ListSkills can search for one."
