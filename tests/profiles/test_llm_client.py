@@ -10,7 +10,7 @@ import pytest
 from apps.profiles.llm import client, history
 from apps.profiles.llm.types import Delta, Request, Route, Tokens, ToolResult
 from tests.support.model_server import Call, Fail, Hold, ModelServer, Say
-from tests.support.providers import KEY, PATIENCE, SKILL_LOAD, joined
+from tests.support.providers import KEY, PATIENCE, SKILL_LOAD, complete, joined
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_an_answer_streams_and_is_counted(model, route):
 def test_the_request_suits_a_simple_server(model, route, name):
     message = history.user_message("Hello", notes=["First note.", "Second note."])
 
-    client.complete(replace(route, model=name), replace(ask(message), settings={"max_tokens": 99}))
+    complete(replace(route, model=name), replace(ask(message), settings={"max_tokens": 99}))
 
     sent = model.requests[0].json
     assert sent["messages"] == [
@@ -64,7 +64,7 @@ def test_the_request_suits_a_simple_server(model, route, name):
 
 
 def test_openais_reasoning_models_work_behind_a_gateway(model):
-    client.complete(Route("openai_compatible", model.url, KEY, "gpt-6.2-sol"), ask())
+    complete(Route("openai_compatible", model.url, KEY, "gpt-6.2-sol"), ask())
 
     assert model.requests[0].json["max_completion_tokens"] == 99
     assert not model.requests[0].json.keys() & {"max_tokens", "temperature"}
@@ -74,9 +74,9 @@ def test_tool_calls_and_their_results_are_replayed(model, route):
     model.script(Call("SkillLoad", name="tea") + Call.raw("SkillLoad", '{"name": '))
     question = history.user_message("Tea?")
 
-    first = client.complete(route, ask(question))
+    first = complete(route, ask(question))
     results = history.tool_results([ToolResult(call, "Boil.") for call in first.tool_calls])
-    client.complete(route, ask(question, first.message, results, history.user_message("And?")))
+    complete(route, ask(question, first.message, results, history.user_message("And?")))
 
     assert [call.arguments for call in first.tool_calls] == ['{"name": "tea"}', '{"name": ']
     assert model.requests[1].json["messages"][3:] == [
@@ -88,7 +88,7 @@ def test_tool_calls_and_their_results_are_replayed(model, route):
 def test_failed_and_stopped_turns_leave_a_history_that_works(model, route):
     user, assistant = history.user_message, history.assistant_message
 
-    client.complete(route, ask(user("A"), user("B"), assistant(""), user("C"), assistant("Par")))
+    complete(route, ask(user("A"), user("B"), assistant(""), user("C"), assistant("Par")))
 
     assert [sent["content"] for sent in model.requests[0].json["messages"][1:]] == [*"ABC", "Par"]
 
@@ -99,8 +99,8 @@ def test_a_later_request_repeats_the_earlier_one_byte_for_byte(model, route):
 
     with client.stream(route, request) as reply:
         list(reply)
-    client.complete(route, request)
-    client.complete(route, ask(*request.messages, reply.response.message))
+    complete(route, request)
+    complete(route, ask(*request.messages, reply.response.message))
 
     streamed, completed, longer = (sent.body for sent in model.requests)
     assert completed == streamed
@@ -142,7 +142,7 @@ def test_leaving_early_hangs_up_and_estimates_the_use(model, route):
 def test_use_is_estimated_when_the_server_reports_none(model, route):
     model.script(Say("x" * 40, usage=False))
 
-    tokens = client.complete(route, ask()).tokens
+    tokens = complete(route, ask()).tokens
 
     assert tokens.input > 0
     assert tokens.output == 10
@@ -157,13 +157,13 @@ def test_running_totals_are_not_added_up(model, route):
     events = event({"content": "A"}, 1) + event({"content": "B"}, 2, "stop")
     model.script(Fail(200, events.encode()))
 
-    assert client.complete(route, ask()).tokens == Tokens(input=7, output=2)
+    assert complete(route, ask()).tokens == Tokens(input=7, output=2)
 
 
 def test_an_answer_that_hits_the_limit_is_marked(model, route):
     model.script(Say("Once upon a", finish_reason="length"))
 
-    assert client.complete(route, ask()).truncated
+    assert complete(route, ask()).truncated
 
 
 def test_text_that_postgres_would_refuse_is_cleaned(model, route):
@@ -171,7 +171,7 @@ def test_text_that_postgres_would_refuse_is_cleaned(model, route):
 
     with client.stream(route, ask(history.user_message("\0\ud800"))) as reply:
         batches = list(reply)
-    (call,) = client.complete(route, ask(reply.response.message)).tool_calls
+    (call,) = complete(route, ask(reply.response.message)).tool_calls
 
     assert joined(batches, "text") == reply.response.text == "ab\ufffdc"
     assert joined(batches, "thinking") == "\ufffd"
@@ -182,14 +182,14 @@ def test_text_that_postgres_would_refuse_is_cleaned(model, route):
 def test_ollamas_address_may_lack_its_version(model, suffix):
     route = Route("ollama", f"http://{model.endpoint}{suffix}", "", "scripted")
 
-    assert client.complete(route, ask()).text == "OK"
+    assert complete(route, ask()).text == "OK"
 
 
 def test_connections_are_shared_but_keys_and_cookies_are_not(model, route):
     model.script(Fail(429, headers={"Set-Cookie": "session=1", "Retry-After": "0"}))
 
-    client.complete(route, ask())
-    client.complete(replace(route, api_key="other"), ask())
+    complete(route, ask())
+    complete(replace(route, api_key="other"), ask())
 
     assert len({sent.client_port for sent in model.requests}) == 1
     assert [sent.headers["Cookie"] for sent in model.requests] == [None] * 3
@@ -203,7 +203,7 @@ def test_two_hundred_answers_stream_at_once_without_mixing(model):
 
     with ThreadPoolExecutor(len(holds)) as threads:
         requests = [ask(history.user_message(hold.text)) for hold in holds]
-        responses = threads.map(client.complete, [route] * len(holds), requests)
+        responses = threads.map(complete, [route] * len(holds), requests)
         all_started = all(hold.started.wait(PATIENCE) for hold in holds)
         for hold in holds:
             hold.release()

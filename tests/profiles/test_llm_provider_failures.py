@@ -14,6 +14,7 @@ from tests.support.providers import (
     KEY,
     PATIENCE,
     ask,
+    complete,
     each_provider,
     start_servers,
 )
@@ -40,7 +41,7 @@ def test_a_failure_gives_advice_and_no_sdk_retries(serve, provider, reply, advic
     model.default = reply
 
     with pytest.raises(ModelError, match=advice):
-        client.complete(route, ask())
+        complete(route, ask())
 
     assert len(model.requests) == attempts
 
@@ -78,10 +79,10 @@ def test_a_wrong_key_and_an_unlisted_address_are_named(serve, provider, settings
     unlisted, unlisted_route = serve(provider)
 
     with pytest.raises(ModelError, match="refused the API key"):
-        client.complete(replace(route, api_key="wrong"), ask())
+        complete(replace(route, api_key="wrong"), ask())
     settings.ALLOWED_ENDPOINTS = [model.endpoint]
     with pytest.raises(ModelError, match="SKILLHALL_ALLOWED_ENDPOINTS"):
-        client.complete(unlisted_route, ask())
+        complete(unlisted_route, ask())
 
     assert (len(model.requests), len(unlisted.requests)) == (1, 0)
 
@@ -107,7 +108,7 @@ def test_a_silent_model_times_out(serve, provider, monkeypatch):
     model.script(Hold("A"))
 
     with pytest.raises(ModelError, match="took too long"):
-        client.complete(route, ask())
+        complete(route, ask())
 
 
 AMBIENT = """
@@ -132,7 +133,7 @@ def test_the_servers_environment_never_reaches_an_endpoint(serve, provider, key,
     monkeypatch.setenv("GOOGLE_GENAI_CLIENT_MODE", "replay")
     providers.get_model.cache_clear()
 
-    client.complete(route, ask())
+    complete(route, ask())
 
     (sent,) = model.requests
     assert not re.search("ambient|unused", f"{sent.path} {sent.headers} {sent.body}")
@@ -148,8 +149,8 @@ def test_a_client_is_built_once_and_never_on_the_event_loop(serve, monkeypatch):
     )
     providers.get_model.cache_clear()
 
-    client.complete(route, ask())
-    client.complete(route, ask())
+    complete(route, ask())
+    complete(route, ask())
 
     assert threads == [threading.current_thread()]
 

@@ -19,6 +19,7 @@ from tests.support.providers import (
     QUESTION,
     ask,
     call_tools,
+    complete,
     each_provider,
     joined,
     replays_reasoning,
@@ -124,7 +125,7 @@ NO_SETTINGS = {"model", "messages", "input", "contents", "system", "systemInstru
 def test_each_field_is_sent_in_the_providers_words(serve, provider, name, expected):
     model, route = serve(provider, name)
 
-    client.complete(route, replace(ask(settings=EVERY_FIELD), tools=[]))
+    complete(route, replace(ask(settings=EVERY_FIELD), tools=[]))
 
     (sent,) = model.requests
     fields = unmark(sent.json.get("generationConfig", sent.json))
@@ -138,7 +139,7 @@ def test_each_field_is_sent_in_the_providers_words(serve, provider, name, expect
 def test_json_is_only_asked_for_where_its_mode_would_prevent_tool_calls(serve, provider):
     model, route = serve(provider)
 
-    client.complete(route, ask(settings={"response_format": "json"}))
+    complete(route, ask(settings={"response_format": "json"}))
 
     assert "response_format" not in model.requests[0].json
     assert b"one JSON object" in model.requests[0].body
@@ -157,7 +158,7 @@ def test_json_is_only_asked_for_where_its_mode_would_prevent_tool_calls(serve, p
 def test_settings_are_kept_within_the_providers_limits(serve, provider, fields):
     model, route = serve(provider, MODELS[provider][1])
 
-    client.complete(route, ask(settings=fields))
+    complete(route, ask(settings=fields))
 
     assert len(model.requests) == 1
 
@@ -181,7 +182,7 @@ def test_every_provider_goes_on_from_anothers_history(serve):
     for writer, reader in permutations(PROVIDERS, 2):
         model, route = servers[reader]
         model.requests.clear()
-        client.complete(route, ask(*histories[writer]))
+        complete(route, ask(*histories[writer]))
         (sent,) = model.requests
         assert sent.body.count(b"Boil.") == 2
         assert not replays_reasoning(sent)
@@ -197,9 +198,9 @@ def test_an_untidy_history_is_accepted(serve, provider):
         messages += [history.dump(ModelResponse(parts)), history.tool_results([result])]
     model.script(Say("", thinking="So much to say.", finish_reason="length"))
 
-    only_thinking = client.complete(route, ask(*messages, QUESTION))
+    only_thinking = complete(route, ask(*messages, QUESTION))
 
-    assert client.complete(route, ask(*messages, QUESTION, only_thinking.message, QUESTION)).text
+    assert complete(route, ask(*messages, QUESTION, only_thinking.message, QUESTION)).text
 
 
 @pytest.mark.parametrize("name", ["claude-opus-5-6", "claude-saga-9"])
@@ -208,8 +209,8 @@ def test_claude_drops_thinking_whose_beginning_changed(serve, name, change):
     model, route = serve("anthropic", name)
     request = replace(ask(*call_tools(model, route)), **change)
 
-    answer = client.complete(route, request)
-    client.complete(route, replace(request, messages=[*request.messages, answer.message, QUESTION]))
+    answer = complete(route, request)
+    complete(route, replace(request, messages=[*request.messages, answer.message, QUESTION]))
 
     dropping = ["block_binding" in sent.json.get("thinking", {}) for sent in model.requests]
     assert dropping == [False, False, True, True]
@@ -220,7 +221,7 @@ def test_reasoning_that_was_signed_for_another_key_is_left_behind(serve, provide
     messages = call_tools(*serve(provider))
     model, route = serve(provider, key="another-key")
 
-    assert client.complete(route, ask(*messages)).refused == ()
+    assert complete(route, ask(*messages)).refused == ()
     assert [replays_reasoning(sent) for sent in model.requests] == [True, False]
 
 
@@ -241,7 +242,7 @@ def test_what_a_provider_refuses_by_name_is_given_up(serve, provider, complaint,
     model, route = serve(provider)
     model.script(Fail(400, complaint))
 
-    response = client.complete(route, ask(settings=EVERY_FIELD))
+    response = complete(route, ask(settings=EVERY_FIELD))
 
     assert [gone.encode() in sent.body for sent in model.requests] == [True, False]
     assert response.refused == ((refused,) if refused else ())
@@ -254,7 +255,7 @@ def test_a_makers_refusal_is_read_through_openrouter(serve):
     error = {"code": 400, "message": "Provider returned error", "metadata": {"raw": raw}}
     model.script(Fail(400, {"error": error}))
 
-    client.complete(route, ask(*messages))
+    complete(route, ask(*messages))
 
     assert [replays_reasoning(sent) for sent in model.requests[1:]] == [True, False]
 
@@ -264,7 +265,7 @@ def test_a_refusal_that_stays_is_reported(serve):
     model.default = Fail(400, "Bad temperature.")
 
     with pytest.raises(ModelError, match="Bad temperature"):
-        client.complete(route, ask())
+        complete(route, ask())
 
     assert len(model.requests) == 2
 
@@ -273,9 +274,9 @@ def test_a_refusal_that_stays_is_reported(serve):
 def test_a_review_begins_with_the_last_request(serve, provider):
     model, route = serve(provider, MODELS[provider][-1])
     messages = call_tools(model, route)
-    answer = client.complete(route, ask(*messages))
+    answer = complete(route, ask(*messages))
 
-    client.complete(route, ask(*messages, answer.message, history.user_message("Review.")))
+    complete(route, ask(*messages, answer.message, history.user_message("Review.")))
 
     last, review = (sent.json for sent in model.requests[1:])
     (key,) = last.keys() & {"messages", "input", "contents"}
@@ -286,6 +287,6 @@ def test_a_review_begins_with_the_last_request(serve, provider):
 def test_claude_is_asked_to_cache_through_openrouter_too(serve):
     model, route = serve("openrouter")
 
-    client.complete(route, ask())
+    complete(route, ask())
 
     assert b"cache_control" in model.requests[0].body

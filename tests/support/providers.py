@@ -81,7 +81,7 @@ def call_tools(model, route, settings=DEFAULTS):
     """A history that ends with the results of two calls, which the model thought about."""
     calls = Call("SkillLoad", name="tea") + Call("SkillLoad", name="milk")
     model.script(calls.after_thinking("A skill may know."))
-    first = client.complete(route, ask(settings=settings))
+    first = complete(route, ask(settings=settings))
     assert [json.loads(call.arguments)["name"] for call in first.tool_calls] == ["tea", "milk"]
     results = history.tool_results([ToolResult(call, "Boil.") for call in first.tool_calls])
     return [QUESTION, first.message, results]
@@ -94,3 +94,8 @@ def replays_reasoning(sent):
 
 def joined(batches, kind):
     return "".join(delta.text for batch in batches for delta in batch if delta.kind == kind)
+
+
+def complete(route, request):
+    with client.stream(route, request) as reply:
+        return reply.response

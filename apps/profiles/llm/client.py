@@ -66,12 +66,6 @@ def stream(route: Route, request: Request) -> Iterator[Reply]:
         yield reply
 
 
-def complete(route: Route, request: Request) -> Response:
-    """Wait for the whole answer. It is streamed all the same, so the provider's cache applies."""
-    with stream(route, request) as reply:
-        return reply.response
-
-
 def warm_up() -> None:
     """Load the SDK that five providers share. The other two load in their first turn."""
     providers.get_model(Route("openai_compatible", "http://warm-up.invalid", "", "warm-up"))
