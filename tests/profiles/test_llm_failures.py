@@ -11,7 +11,7 @@ from apps.profiles.llm import client, endpoint, exchange, failures, history, lis
 from apps.profiles.llm.listing import list_models
 from apps.profiles.llm.types import ModelError, Request, Route, Tokens, ToolCall, ToolResult
 from tests.support.model_server import Call, Cut, Fail, Hold, ModelServer, Say
-from tests.support.providers import complete
+from tests.support.providers import complete as complete_request
 
 KEY = "sk-test-0123456789abcdefghij"
 HELLO = Request("Be brief.", [history.user_message("Hello")], [], {})
@@ -33,7 +33,7 @@ def route(model):
 
 
 def complete(route):
-    return complete(route, HELLO)
+    return complete_request(route, HELLO)
 
 
 both_calls = pytest.mark.parametrize("call", [complete, list_models])
@@ -125,7 +125,7 @@ def test_a_tool_call_and_its_result_must_stay_together(model, route):
 
     for message, complaint in [(call, "have no result"), (stray, "preceding tool call")]:
         with pytest.raises(ModelError, match=complaint):
-            complete(route, replace(HELLO, messages=[*HELLO.messages, message]))
+            complete_request(route, replace(HELLO, messages=[*HELLO.messages, message]))
 
 
 @both_calls
@@ -206,6 +206,6 @@ def test_an_answer_that_goes_on_and_on_is_cut_off(model, route, monkeypatch):
     monkeypatch.setattr(exchange, "MAX_ANSWER_BYTES", 9)
     model.script(Say("a" * 9), Say("a" * 10))
 
-    assert complete(route, HELLO).text == "a" * 9
+    assert complete_request(route, HELLO).text == "a" * 9
     with pytest.raises(ModelError, match="4 MB"):
-        complete(route, HELLO)
+        complete_request(route, HELLO)
