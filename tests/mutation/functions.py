@@ -56,8 +56,9 @@ class Functions:
         gc.unfreeze()
         objects = gc.get_objects()
         self._live = {_place(each.__code__): each for each in objects if type(each) is FunctionType}
-        self._caches = [
-            each
+        # What one version of a function has computed must not outlast it.
+        self._clearers = [import_module("apps.accounts.baking")._statements.clear] + [
+            each.cache_clear
             for module in modules.values()
             for each in vars(module).values()
             if type(each).__name__ == "_lru_cache_wrapper" and each.__module__ == module.__name__
@@ -96,7 +97,7 @@ class Functions:
                 undo.callback(setattr, function, "__code__", function.__code__)
                 # A mutant that drops the only `super()` must still take the same closure.
                 function.__code__ = code.replace(co_freevars=function.__code__.co_freevars)
-            for cached in self._caches:
-                cached.cache_clear()
-                undo.callback(cached.cache_clear)
+            for clear in self._clearers:
+                clear()
+                undo.callback(clear)
             yield

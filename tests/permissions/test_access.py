@@ -30,7 +30,7 @@ FOR_ADMINS = {
     *["tool_servers.managed_servers", "tool_servers.managed_tools"],
 }
 NEWEST_FIRST = [
-    *["accounts.visible_credentials", "accounts.visible_audit_entries", "accounts.inbox"],
+    *["accounts.visible_credentials", "accounts.inbox"],
     *["analytics.own_results", "approvals.visible_proposals", "chat.own_conversations"],
     *["chat.own_turns", "exchange.own_imports", "gateway.visible_connected_clients"],
     *["learning.own_reviews", "learning.own_lessons", "memories.own_memories"],
@@ -38,6 +38,7 @@ NEWEST_FIRST = [
 ORDERS = {
     **dict.fromkeys(NEWEST_FIRST, lambda row: -row.id),
     "accounts.visible_accounts": attrgetter("user.email"),
+    "accounts.visible_audit_entries": lambda row: (-row.created_at.timestamp(), -row.id),
     "accounts.visible_teams": lambda team: (not team.is_everyone, team.name),
     "agents.permitted_types": lambda row: (row.kind, row.name.lower()),
     "analytics.visible_pins": lambda pin: (pin.owner_id is not None, pin.id),
@@ -144,7 +145,7 @@ def test_the_audit_log_is_filtered_by_each_field(world):
         def find(**filters):
             return list(FUNCTIONS["accounts.visible_audit_entries"](world.owner.actor, **filters))
 
-        assert find(q="ZEBRA") == [old, *recent[::-1]]
+        assert find(q="ZEBRA") == [*recent[::-1], old]
         assert find(q="zebra yak") == []
         assert find(q="zebra", interface="mcp") == find(until=(now - 5 * day).date()) == [old]
         assert find(q="zebra", since=(now - 5 * day).date()) == recent[::-1]
