@@ -48,7 +48,15 @@ def passes(item, *, timeout):
         reports = runtestprotocol(item, log=False, nextitem=item.parent)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+    if reports[0].failed:
+        # pytest would raise a fixture's failure again for each test of the module.
+        item.broke_in_setup = True
+        drop_module_fixtures(item)
     return not any(report.failed for report in reports)
+
+
+def drop_module_fixtures(item):
+    item.session._setupstate.teardown_exact(item.getparent(pytest.Module).parent)
 
 
 @cache
@@ -104,10 +112,13 @@ class Trial:
                 # Those that last, such as the installation, must not be made under a mutant.
                 passes(item, timeout=300)
                 self.fixtures.update(item.fixturenames)
+            item.broke_in_setup = False
             if self._passes(item, mutant, source):
                 continue
             # Swapped in like the mutant, so that the swap itself cannot be what kills.
             is_sound = self._passes(item, mutant, mutant.module.code)
+            if item.broke_in_setup:
+                drop_module_fixtures(item)
             if is_sound and not self._passes(item, mutant, source):
                 self.kills[mutant.path][item] += 1
                 return "killed"
