@@ -65,7 +65,8 @@ def test_saved_events_do_not_wait_for_redis(cast, lost_turn, monkeypatch):
     monkeypatch.delattr(streams, "_read_live")
 
     async def read_first():
-        async with aclosing(streams._follow(cast.tenant.id, lost_turn.id, 0, "key")) as chunks:
+        turn = {"tenant_id": cast.tenant.id, "turn_id": lost_turn.id, "key": "key"}
+        async with aclosing(streams._follow(**turn)) as chunks:
             return await anext(chunks)
 
     assert b"Hi" in asyncio.run(read_first())
