@@ -13,8 +13,9 @@ from django.http import Http404
 from apps.accounts import access as people
 from apps.accounts import permissions
 from apps.accounts.actors import Trust
+from apps.accounts.models import Capability, TenantSettings
 from apps.accounts.permissions import Holder
-from apps.accounts.services import tokens
+from apps.accounts.services import tenants, tokens
 from apps.accounts.services.inbox import find_readers
 from apps.agents import services as agents
 from apps.approvals import naming
@@ -33,6 +34,7 @@ from apps.signin.access import live_invitations, visible_invitations
 from apps.skills import actions as skill_actions
 from apps.skills import services as skills
 from tests.approvals.conftest import ask
+from tests.support.cast import OPERATOR
 
 
 @pytest.fixture(autouse=True)
@@ -190,3 +192,29 @@ def test_a_suggestions_files_are_limited(world, monkeypatch):
     assert suggest(b"abc").diff["File a.txt"] == [{"kind": "added", "text": "abc"}]
     with pytest.raises(TooLarge, match=r"files.*at most 5 MB"):
         suggest(b"abcd")
+
+
+def test_a_role_in_another_tenant_backs_no_invitation(world):
+    inviter = world.invitation.inviter
+    other = tenants.create_tenant(
+        OPERATOR, slug=f"{world.slug}-2", name="Other", owner_email=inviter.user.email
+    )
+    assert world.invitation in live_invitations(world.tenant.id)
+
+    inviter.user.groups.remove(*world.tenant.group_permissions.values_list("group", flat=True))
+
+    assert other in people.tenants_of(inviter.user_id)
+    assert world.invitation not in live_invitations(world.tenant.id)
+
+
+def test_a_proposal_needs_the_capability_that_it_comes_from(world):
+    def propose():
+        origin = proposals.Origin(Capability.ACTIONS)
+        asked = {"action": "tenant.rename", "arguments": {"name": "Apex"}}
+        return proposals.propose(world.owner.actor, **asked, origin=origin)
+
+    assert propose().action == "tenant.rename"
+    TenantSettings.objects.update(capabilities=[])
+
+    with pytest.raises(PermissionDenied, match="is off"):
+        propose()

@@ -132,7 +132,12 @@ def test_names_are_matched_and_suggested_by_their_words(world):
     for name in ["Tea Room", "Tea Room North", "Me", *(f"Crew {n}" for n in range(6))]:
         teams.create_team(world.owner.actor, name=name)
 
-    for typed, name in [("tea-room", "Tea Room"), ("north", "Tea Room North"), ("me", "Me")]:
+    for typed, name in [
+        ("tea-room", "Tea Room"),
+        ("tearoom", "Tea Room"),
+        ("north", "Tea Room North"),
+        ("me", "Me"),
+    ]:
         assert f"team {name}," in ask(world.owner, "team.delete", team=typed).summary
     assert (
         world.owner.email
