@@ -1,9 +1,27 @@
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, TypeVar
 
 from django.core import checks
 from django.db import models
 
 from apps.core.row_security import TenantPolicy
+
+M = TypeVar("M", bound=models.Model)
+
+# A statement is copied many times on its way, and its connection keeps a buffer of that size.
+STATEMENT_BYTES = 4 * 2**20
+
+
+def create_large_rows(model: type[M], rows: Iterable[M], size: Callable[[M], int]) -> None:
+    """As `bulk_create`, with a few megabytes in each statement."""
+    batch, total = [], 0
+    for row in rows:
+        batch.append(row)
+        total += size(row)
+        if total >= STATEMENT_BYTES:
+            model._default_manager.bulk_create(batch)
+            batch, total = [], 0
+    model._default_manager.bulk_create(batch)
 
 
 @models.ForeignKey.register_lookup

@@ -45,7 +45,7 @@ def get_installed(actor: Actor, name: str) -> Entry:
 
 def releases_of(entry: Entry) -> QuerySet[Release]:
     """One that waits comes first, then those that were installed, newest first."""
-    return entry.releases.defer("data").order_by(F("applied_at").desc(nulls_first=True))
+    return entry.releases.order_by(F("applied_at").desc(nulls_first=True))
 
 
 def get_current(entry: Entry) -> Release | None:

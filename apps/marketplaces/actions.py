@@ -70,7 +70,7 @@ def _show_install(
     actor: Actor, name: str, marketplace: int | None = None, **rest: Any
 ) -> dict[str, list[Line]]:
     entry = _hold(installing.find_installable(actor, name, marketplace))
-    release = entry.releases.defer("data").get(digest=entry.latest)
+    release = entry.releases.get(digest=entry.latest)
     texts = {
         _("Marketplace"): entry.marketplace.name,
         _("Release"): _name_release(release),

@@ -1,19 +1,21 @@
 """Keeping what a marketplace offers. Nothing here changes what anyone can use."""
 
 from collections.abc import Container
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
 from apps.accounts.access import get_visible
+from apps.core.models import STATEMENT_BYTES, create_large_rows
 from apps.formats.errors import FormatError
-from apps.formats.limits import MAX_DESCRIPTION_LENGTH, MAX_VERSION_LENGTH, MB
+from apps.formats.limits import MAX_DESCRIPTION_LENGTH, MAX_VERSION_LENGTH
 from apps.formats.plugins.bundle import Bundle
 from apps.formats.plugins.listing import Listed, Listing
 from apps.formats.plugins.reading import read_plugin
 from apps.formats.plugins.repository import read_text
-from apps.marketplaces.models import Entry, Marketplace, Release
+from apps.marketplaces.models import Entry, Marketplace, Piece, Release
 from apps.marketplaces.sources import Source, open_remote
 from apps.tool_servers.services import read_servers
 
@@ -21,8 +23,12 @@ _LISTED_FIELDS = (
     *("description", "version", "skills", "problem", "remote", "remote_revision"),
     *("latest", "is_withdrawn"),
 )
-_BATCH_BYTES = 8 * MB
 _SUMMARY = 200
+
+
+class _Packed(NamedTuple):
+    release: Release
+    data: bytes
 
 
 def lock_marketplace(marketplace_id: int) -> Marketplace:
@@ -56,8 +62,8 @@ def save_listing(marketplace: Marketplace, source: Source, listing: Listing) -> 
             if release := _set_latest(entry, bundle, source, known):
                 releases.append(release)
                 size += len(release.data)
-        if size > _BATCH_BYTES:
-            Release.objects.bulk_create(releases)
+        if size > STATEMENT_BYTES:
+            _save_releases(releases)
             releases, size = [], 0
 
     is_unsure = any(listed.is_name_guessed for listed in listing.plugins)
@@ -70,7 +76,7 @@ def save_listing(marketplace: Marketplace, source: Source, listing: Listing) -> 
         entry.is_withdrawn, entry.problem, entry.remote = True, "", None
         if release := _set_latest(entry, Bundle(version="withdrawn"), source, known):
             releases.append(release)
-    Release.objects.bulk_create(releases)
+    _save_releases(releases)
     Entry.objects.bulk_create(
         [entry for name, entry in entries.items() if _values(entry) != before[name]],
         update_conflicts=True,
@@ -96,7 +102,7 @@ def fetch_remote(entry: Entry) -> None:
         if fresh := Entry.objects.filter(id=entry.id, remote=entry.remote).first():
             known = set(fresh.releases.values_list("entry", "digest"))
             if bundle and (release := _set_latest(fresh, bundle, source, known)):
-                release.save()
+                _save_releases([release])
             fresh.problem, fresh.remote_revision = "", source.commit or listed.remote.sha256
             fresh.save(update_fields=_LISTED_FIELDS)
             fresh.releases.filter(applied_at=None).exclude(digest=fresh.latest).delete()
@@ -119,14 +125,14 @@ def _describe(entry: Entry, listed: Listed) -> None:
 
 def _set_latest(
     entry: Entry, bundle: Bundle, source: Source, known: Container[tuple[int, str]]
-) -> Release | None:
+) -> _Packed | None:
     """Gives the release to save, if it is a new one."""
     entry.latest, entry.description = bundle.digest, bundle.description
     entry.version = bundle.version or bundle.digest[:7]
     entry.skills = sorted(bundle.skill_paths)
     if (entry.id, entry.latest) in known:
         return None
-    return Release(
+    release = Release(
         tenant_id=entry.tenant_id,
         entry=entry,
         digest=entry.latest,
@@ -146,8 +152,23 @@ def _set_latest(
         ],
         servers=list(read_servers(bundle.servers)[0]),
         notes=list_notes(bundle),
-        data=bundle.pack(),
     )
+    return _Packed(release, bundle.pack())
+
+
+def _save_releases(packed: list[_Packed]) -> None:
+    Release.objects.bulk_create(release for release, _data in packed)
+    pieces = (
+        Piece(
+            tenant_id=release.tenant_id,
+            release=release,
+            start=start,
+            data=data[start : start + STATEMENT_BYTES],
+        )
+        for release, data in packed
+        for start in range(0, len(data), STATEMENT_BYTES)
+    )
+    create_large_rows(Piece, pieces, lambda piece: len(piece.data))
 
 
 def list_notes(bundle: Bundle) -> list[str]:

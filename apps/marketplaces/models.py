@@ -1,5 +1,6 @@
 import re
 from datetime import datetime, timedelta
+from io import BytesIO
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -132,7 +133,6 @@ class Release(TenantModel):
     agents = models.JSONField(default=list)
     servers = ArrayField(models.TextField(), default=list)
     notes = ArrayField(models.TextField(), default=list)
-    data = models.BinaryField()
     applied_at = models.DateTimeField(_("installed"), null=True)
     applied_by = models.CharField(_("installed by"), max_length=300, blank=True)
 
@@ -146,4 +146,24 @@ class Release(TenantModel):
         return self.version
 
     def unpack(self) -> Bundle:
-        return Bundle.unpack(bytes(self.data))
+        packed = BytesIO()
+        for piece_id in self.pieces.order_by("start").values_list("id", flat=True):
+            packed.write(Piece.objects.get(id=piece_id).data)
+        return Bundle.unpack(packed.getvalue())
+
+
+class Piece(TenantModel):
+    """A part of a release's packed bundle, small enough to be written and read in one statement."""
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="pieces", db_index=False)
+    start = models.PositiveBigIntegerField()
+    data = models.BinaryField()
+
+    class Meta(TenantModel.Meta):
+        constraints = [
+            *TenantModel.Meta.constraints,
+            models.UniqueConstraint("release", "start", name="release_piece_unique"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Release {self.release_id} from byte {self.start}"

@@ -13,6 +13,7 @@ from apps.accounts import audit
 from apps.accounts.actors import Actor, Operator
 from apps.accounts.baking import bake_all
 from apps.accounts.models import AuditEntry, Interface
+from apps.core.models import create_large_rows
 from apps.skills import tasks
 from apps.skills.content import Blobs
 from apps.skills.models import Blob, Content, Library, Revision, Skill
@@ -49,10 +50,10 @@ def save_skills(
         skill.unopened = is_learning or (skill.unopened and skill.owner_id is not None)
         if skill.pk:
             skill.save(force_update=True)
-    Skill.objects.bulk_create(new)
+    create_large_rows(Skill, new, _body_size)
     if blobs:
         _save_blobs(skills[0].tenant_id, blobs)
-    Revision.objects.bulk_create(_revision(actor, skill) for skill in skills)
+    create_large_rows(Revision, (_revision(actor, skill) for skill in skills), _body_size)
     AuditEntry.objects.bulk_create(
         audit.entry(
             actor,
@@ -66,6 +67,10 @@ def save_skills(
     )
     if skills:
         tasks.queue_embedding(skills[0].tenant_id)
+
+
+def _body_size(content: Content) -> int:
+    return len(content.body)
 
 
 def _revision(actor: Actor | Operator, skill: Skill) -> Revision:
@@ -83,9 +88,8 @@ def _revision(actor: Actor | Operator, skill: Skill) -> Revision:
 def _save_blobs(tenant_id: int, blobs: Blobs) -> None:
     stored = Blob.objects.filter(tenant_id=tenant_id, sha256__in=blobs)
     missing = blobs.keys() - set(stored.values_list("sha256", flat=True))
-    Blob.objects.bulk_create(
-        Blob(tenant_id=tenant_id, sha256=key, data=blobs[key]) for key in missing
-    )
+    new = (Blob(tenant_id=tenant_id, sha256=key, data=blobs[key]) for key in missing)
+    create_large_rows(Blob, new, lambda blob: len(blob.data))
 
 
 def read_file(content: Content, path: str) -> bytes:

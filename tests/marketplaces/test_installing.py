@@ -1,9 +1,13 @@
+import random
 from importlib.metadata import version
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from apps.core.errors import NameTaken
+from apps.core.models import STATEMENT_BYTES
 from apps.marketplaces import access, installing, services
 from apps.marketplaces.models import Entry, Marketplace, Release
 from apps.skills.models import Blob, Skill
@@ -113,6 +117,19 @@ def test_an_agent_file_names_its_plugins_tools_as_claude_code_does(cast, key):
 
     [ranger] = cast.owner.api.results("agents/", q="ranger")
     assert ranger["tools"] + ranger["disallowed_tools"] == list(ours.values())
+
+
+def test_a_large_plugin_arrives_whole_and_no_statement_holds_all_of_it(cast):
+    contents = [random.Random(seed).randbytes(STATEMENT_BYTES) for seed in range(3)]
+    files = {f"parks/skills/survey/{number}.bin": data for number, data in enumerate(contents)}
+
+    with CaptureQueriesContext(connection) as queries:
+        ok(upload(cast.owner, TOWN | files))
+        ok(install(cast.owner))
+
+    assert set(contents) <= {bytes(blob.data) for blob in Blob.objects.all()}
+    # Each byte is written as two characters.
+    assert max(len(query["sql"]) for query in queries) < 3 * STATEMENT_BYTES
 
 
 def test_a_name_that_is_taken_is_refused(cast, publish):

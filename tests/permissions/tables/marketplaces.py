@@ -52,7 +52,9 @@ def add_rows(world, numbers):
     copy_row(world.unused_marketplace, names)
     copy_row(world.offered_plugin, names)
     copy_row(world.plugin_skill, [{"name": f"parks:copy-{number}"} for number in numbers])
-    copy_row(Release.objects.filter(version="1")[0], [{"digest": str(n)} for n in numbers])
+    release = Release.objects.filter(version="1")[0]
+    copies = copy_row(release, [{"digest": str(n)} for n in numbers])
+    copy_row(release.pieces.get(), [{"release_id": copy.id} for copy in copies])
 
 
 RULES = [
