@@ -54,6 +54,7 @@ def web(host: Host = environment.DEFAULT_HOST, port: Port = environment.DEFAULT_
     check_port(host, port)
     _check_services()
     environment.remember_address(host, port)
+    _check_release()
     serve(host, port)
 
 
@@ -65,6 +66,7 @@ def worker(
     from config.runtime.binaries import install_bubblewrap
 
     _check_services()
+    _check_release()
     install_bubblewrap()
     with Supervisor() as supervisor:
         supervisor.start(*map(Worker, [queue] if queue else Queue))
@@ -75,6 +77,7 @@ def worker(
 def beat() -> None:
     """Run only the scheduler. An installation needs exactly one."""
     _check_services()
+    _check_release()
     from config.runtime.worker import beat
 
     beat()
@@ -136,3 +139,13 @@ def _check_services() -> None:
     environment.master_keys()
     checks.check_database()
     checks.check_redis()
+
+
+def _check_release() -> None:
+    """It reads the settings, which keep the address that is remembered by then."""
+    import django
+
+    from config.operations import releases
+
+    django.setup()
+    releases.require_current()

@@ -32,3 +32,11 @@ def refuse_newer(migrations: Iterable[str], *, what: str) -> None:
             f"{what} comes from a newer release than {VERSION}, or from an app that is not "
             f"installed: it has the migration {unknown[0]}. Install that release or app."
         )
+
+
+def require_current() -> None:
+    """For a process that does not migrate the database itself."""
+    applied = applied_migrations()
+    refuse_newer(applied, what="The database")
+    if known_migrations() - applied:
+        raise SetupError("The database is from an earlier release. Run `skillhall migrate` first.")

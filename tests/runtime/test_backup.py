@@ -10,6 +10,7 @@ import psycopg
 import pytest
 
 from config import environment
+from tests.formats.uploads import make_zip, skill_file
 from tests.runtime.probes import accepts, create_token, refusal
 from tests.support.chat import Chat, connect
 from tests.support.installation import Installation
@@ -66,6 +67,8 @@ def original(tmp_path_factory, migrated, provider):
         server.token = create_token(server)
         api = connect(server.url, server.token)
         api.post("skills/", json={"name": "brew-tea", "description": "Steeps žlutý čaj."})
+        archive = make_zip({"skills/mow/SKILL.md": skill_file("mow")})
+        api.post("marketplaces/", files={"file": ("parks.zip", archive)}).raise_for_status()
         values = {"provider": "openai_compatible", "base_url": provider.url, "api_key": KEY}
         connection = api.post("connections/", json=values).json()["id"]
         profile = api.post("profiles/", json={"connection": connection, "model": "scripted"})
@@ -163,8 +166,20 @@ def test_a_stopped_installation_is_backed_up_too(original, tmp_path):
     assert not (original.home / "postgres/postmaster.pid").exists()
 
 
+def test_a_release_that_was_stored_in_one_piece_still_installs(original, restored):
+    for arguments in [("marketplaces", "0001"), ()]:
+        result = restored.run("migrate", *arguments)
+        assert result.returncode == 0, result.stderr
+    for saved in restored.home.glob("backups/before-migration-*"):
+        saved.unlink()
+
+    api = connect(restored.url, original.token)
+    assert api.post("plugins/parks/install/").json()["skills"] == ["mow"]
+
+
 def test_up_backs_up_before_it_migrates_and_refuses_newer_data(original, restored):
     ask(restored, "DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'")
+    assert "skillhall migrate" in refusal(restored.run("worker"))
     restored.stop()
 
     assert accepts(restored.start(), original.token)
@@ -175,5 +190,6 @@ def test_up_backs_up_before_it_migrates_and_refuses_newer_data(original, restore
     assert "sessions.0001_initial" not in migrations
 
     ask(restored, "INSERT INTO django_migrations VALUES (DEFAULT, 'skills', '9999_later', now())")
+    assert "newer release" in refusal(restored.run("beat"))
     restored.stop()
     assert "newer release" in refusal(restored.run("up", "--port", restored.port))
