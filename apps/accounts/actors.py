@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from fnmatch import fnmatchcase
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
 
@@ -15,12 +14,13 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import Interface, Right, TokenKind
 from apps.core.errors import NotSignedIn
 from apps.core.prepared import fetch_prepared
+from apps.formats.tool_limits import is_ruled_out, without_hash
 
 Result = TypeVar("Result")
 
 
 def rule_matches(rule: str, tool_name: str) -> bool:
-    return fnmatchcase(tool_name.lower(), rule.lower())
+    return any(is_ruled_out(name, [rule]) for name in (tool_name, without_hash(tool_name)))
 
 
 class Trust(IntEnum):
@@ -119,7 +119,8 @@ class Actor:
 
     def is_denied(self, tool_name: str) -> bool:
         names, patterns = self._tool_rules
-        return tool_name.lower() in names or any(rule_matches(p, tool_name) for p in patterns)
+        name = tool_name.lower()
+        return not names.isdisjoint((name, without_hash(name))) or is_ruled_out(name, patterns)
 
     @cached_property
     def _tool_rules(self) -> tuple[set[str], list[str]]:

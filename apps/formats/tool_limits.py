@@ -12,6 +12,8 @@ LIMIT_KEY = re.compile(r"(?P<denies>disallowed|denied)?(?:allowed)?[-_ ]?tools",
 # What Claude Code calls the tools that have another name here.
 THEIR_NAMES = {"Search": ["Grep", "Glob"], "Delegate": ["Agent"], "SkillLoad": ["Skill"]}
 READING_TOOLS = ["Read", "Search", "ListSkills", "SkillLoad"]
+# Of the hash that ends a lent tool's name, where its server's own had to be changed.
+HASH_LENGTH = 8
 
 _NAMES = (
     {name.lower(): name for name in [*READING_TOOLS, "Write", "Edit", "Bash", "Delegate"]}
@@ -24,6 +26,7 @@ _ENTRY = re.compile(
     r"(?P<value>.*(?>\n++(?:(?P=indent)(?:[^\S\n]|[-\]}\[])|#).*)*+)",
     re.IGNORECASE | re.MULTILINE,
 )
+_HASH = re.compile(rf"-[0-9a-f]{{{HASH_LENGTH}}}$")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _ITEM = re.compile(r"(?>[^,;\n(\[\]{}]|\([^)\n]*+\)?)++")
 _SWITCH = re.compile(r"(.+):\s*(true|false)", re.IGNORECASE)
@@ -72,6 +75,10 @@ def split_names(text: str) -> list[str]:
 
 def is_ruled_out(name: str, rules: Iterable[str]) -> bool:
     return any(fnmatchcase(name.lower(), rule.lower()) for rule in rules)
+
+
+def without_hash(name: str) -> str:
+    return _HASH.sub("", name)
 
 
 def _read_allowed(value: str) -> Limit:

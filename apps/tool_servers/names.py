@@ -8,12 +8,10 @@ import re
 from collections.abc import Collection, Iterable
 
 from apps.core.tools import LENT_PREFIX
-from apps.formats.tool_limits import is_ruled_out
+from apps.formats.tool_limits import HASH_LENGTH, is_ruled_out, without_hash
 
 _MAX_NAME = 64
 _MAX_SERVER_PART = 32
-_HASH_LENGTH = 8
-_MARK = re.compile(rf"-[0-9a-f]{{{_HASH_LENGTH}}}$")
 
 
 def name_server(plugin: str, server: str) -> str:
@@ -50,7 +48,7 @@ def is_denied(name: str, rules: Collection[str]) -> bool:
     """
     if is_ruled_out(name, rules):
         return True
-    stem = _MARK.sub("", name)
+    stem = without_hash(name)
     if stem == name or not name.startswith(LENT_PREFIX):
         return False
     plain = ["*".join(map(_make_plain, rule.lower().split("*"))) for rule in rules]
@@ -72,5 +70,5 @@ def _fit(plain: str, original: str, length: int) -> str:
     """Whatever had to be changed ends in a hash, which keeps it apart from its neighbors."""
     if plain == original and len(plain) <= length:
         return plain
-    mark = hashlib.sha256(original.encode()).hexdigest()[:_HASH_LENGTH]
-    return f"{plain[: length - _HASH_LENGTH - 1]}-{mark}"
+    mark = hashlib.sha256(original.encode()).hexdigest()[:HASH_LENGTH]
+    return f"{plain[: length - HASH_LENGTH - 1]}-{mark}"

@@ -67,6 +67,15 @@ def test_names_suit_every_provider_and_stay_apart(plugin, server, tools):
     assert {prefix_of(name) for name in names} == {prefix}
 
 
+def test_an_accounts_rule_needs_no_hash(cast):
+    prefix = name_server("desk", "box")
+    rules = {"denied_tools": [f"{prefix}Files_Delete"]}
+    cast.admin.api.send("patch", f"accounts/{cast.member.id}/", **rules)
+
+    assert cast.member.actor.is_denied(name_tool(prefix, "files.delete"))
+    assert not cast.member.actor.is_denied(name_tool(prefix, "files.delete.all"))
+
+
 @pytest.mark.parametrize("tool", ["files.delete", "files.delete." + "x" * 60])
 def test_a_denial_holds_however_it_spells_a_tool_with_a_dot(tool):
     prefix = name_server("desk", "my.box")
