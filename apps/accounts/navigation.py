@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.accounts import access
 from apps.accounts.actors import Actor
 from apps.accounts.models import Right
-from apps.core.navigation import Group, Link, add_links
+from apps.core.navigation import Group, Link, Named, add_links
 
 
 def needs(right: Right) -> Callable[[Actor], bool]:
@@ -29,8 +29,17 @@ add_links(
         "user",
         needs(Right.MANAGE_ACCOUNTS),
         is_searchable=True,
+        named=Named(access.visible_accounts, "accounts:account", "user__email"),
     ),
-    Link(ORGANIZATION, 20, _("Teams"), "accounts:teams", "team", needs(Right.MANAGE_ACCOUNTS)),
+    Link(
+        ORGANIZATION,
+        20,
+        _("Teams"),
+        "accounts:teams",
+        "team",
+        needs(Right.MANAGE_ACCOUNTS),
+        named=Named(access.visible_teams, "accounts:team"),
+    ),
     Link(ORGANIZATION, 70, _("Audit log"), "accounts:audit", "log", needs(Right.READ_AUDIT)),
     Link(
         ORGANIZATION, 80, _("Settings"), "accounts:settings", "dials", needs(Right.MANAGE_SETTINGS)

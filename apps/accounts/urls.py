@@ -7,6 +7,7 @@ app_name = "accounts"
 urlpatterns = [
     path("", own.home, name="home"),
     path("counts/", own.counts, name="counts"),
+    path("jump/", own.jump, name="jump"),
     path("inbox/", own.inbox_list, name="inbox"),
     path("account/preferences/", own.preferences, name="preferences"),
     path("account/tokens/", own.token_list, name="tokens"),

@@ -4,9 +4,18 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.actors import Actor
 from apps.chat import access
-from apps.core.navigation import Group, Link, add_links, panel
+from apps.core.navigation import Group, Link, Named, add_links, panel
 
-add_links(Link(Group.WORK, 10, _("Chat"), "chat:new", "chat"))
+add_links(
+    Link(
+        Group.WORK,
+        10,
+        _("Chat"),
+        "chat:new",
+        "chat",
+        named=Named(access.own_conversations, "chat:conversation", "title"),
+    )
+)
 
 
 @panel("first-steps", "chat/step.html")

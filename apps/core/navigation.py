@@ -7,12 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import TextChoices
+from django.db.models import QuerySet, TextChoices
+from django.db.models.functions import Length
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 if TYPE_CHECKING:
     from apps.accounts.actors import Actor
+
+_MAX_WORDS, _MAX_FOUND = 10, 5
 
 
 class Group(TextChoices):
@@ -20,6 +23,25 @@ class Group(TextChoices):
     MODELS = "models", _("Models")
     ORGANIZATION = "organization", _("Organization")
     ACCOUNT = "account", _("Account")
+
+
+@dataclass(frozen=True)
+class Named:
+    """The things under a link that Ctrl-K finds by their names."""
+
+    rows: Callable[["Actor"], QuerySet[Any]]
+    url_name: str
+    field: str = "name"
+    # The field that its URL takes.
+    key: str = "id"
+
+    def find(self, actor: "Actor", text: str) -> list[tuple[str, str]]:
+        """The names and URLs of the first few that have each of the words."""
+        rows = self.rows(actor)
+        for word in text.split()[:_MAX_WORDS]:
+            rows = rows.filter(**{f"{self.field}__icontains": word})
+        found = rows.order_by(Length(self.field), self.field).values_list(self.field, self.key)
+        return [(name, actor.url(self.url_name, key)) for name, key in found[:_MAX_FOUND]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +55,7 @@ class Link:
     count: Callable[["Actor"], int] = lambda actor: 0
     # Its page takes `?q=`, so Ctrl-K offers to search there.
     is_searchable: bool = False
+    named: Named | None = None
 
 
 # Takes the actor and the slot's own values. Gives the template's context, or None for no panel.

@@ -7,12 +7,20 @@ from django.utils.translation import gettext_lazy as _
 from apps.accounts.actors import Actor
 from apps.accounts.models import Account, Right
 from apps.accounts.navigation import needs
-from apps.core.navigation import Group, Link, add_links, panel
+from apps.core.navigation import Group, Link, Named, add_links, panel
 from apps.plugins import access
 from apps.plugins.models import PluginGroupPermission, PluginUserPermission
 
 add_links(
-    Link(Group.ORGANIZATION, 30, _("Plugins"), "plugins:list", "plug", needs(Right.MANAGE_PLUGINS))
+    Link(
+        Group.ORGANIZATION,
+        30,
+        _("Plugins"),
+        "plugins:list",
+        "plug",
+        needs(Right.MANAGE_PLUGINS),
+        named=Named(access.visible_plugins, "plugins:edit", key="name"),
+    )
 )
 
 

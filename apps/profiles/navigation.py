@@ -4,12 +4,19 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.actors import Actor
 from apps.accounts.models import Account
-from apps.core.navigation import Group, Link, add_links, panel
+from apps.core.navigation import Group, Link, Named, add_links, panel
 from apps.profiles import access, reports
 from apps.profiles.forms.usage import CapForm
 
 add_links(
-    Link(Group.MODELS, 10, _("Profiles"), "profiles:list", "spark"),
+    Link(
+        Group.MODELS,
+        10,
+        _("Profiles"),
+        "profiles:list",
+        "spark",
+        named=Named(lambda actor: access.permitted_profiles(actor, "view"), "profiles:edit"),
+    ),
     Link(Group.MODELS, 20, _("Connections"), "profiles:connections", "link"),
     Link(Group.MODELS, 90, _("Usage"), "profiles:usage", "chart"),
 )

@@ -5,13 +5,22 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.actors import Actor
 from apps.accounts.models import Account
-from apps.core.navigation import Group, Link, add_links, panel
+from apps.core.navigation import Group, Link, Named, add_links, panel
 from apps.plugins.models import Plugin
 from apps.skills import access
 from apps.skills.models import PLUGIN, SkillScope
 
 add_links(
-    Link(Group.WORK, 20, _("Skills"), "skills:list", "book", access.has_skills, is_searchable=True)
+    Link(
+        Group.WORK,
+        20,
+        _("Skills"),
+        "skills:list",
+        "book",
+        access.has_skills,
+        is_searchable=True,
+        named=Named(access.catalog, "skills:edit"),
+    )
 )
 
 

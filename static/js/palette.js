@@ -1,8 +1,9 @@
-// Ctrl-K: jumps to any page of the sidebar, or searches in one.
+// Ctrl-K: jumps to a page of the sidebar or to a thing by its name, or searches in a page.
 import { on } from "./on.js";
 
 const dialog = document.getElementById("palette");
 const [input, list] = dialog?.children ?? [];
+let request, finding;
 
 function open() {
   input.value = "";
@@ -23,6 +24,20 @@ function show() {
   });
   list.replaceChildren(...named.map((page) => page.cloneNode(true)), ...searches);
   select(list.firstElementChild);
+  request?.abort();
+  request = new AbortController();
+  // If that fails, the pages and searches still work.
+  finding = text && addFound(text, searches[0], request.signal).catch(() => {});
+}
+
+async function addFound(text, next, signal) {
+  const response = await fetch(`${input.dataset.url}?${new URLSearchParams({ q: text })}`, { signal });
+  if (!response.ok || response.redirected) return;
+  const found = document.createElement("template");
+  found.innerHTML = await response.text();
+  const isUnmoved = list.firstElementChild.ariaCurrent;
+  next.before(found.content);
+  if (isUnmoved) select(list.firstElementChild);
 }
 
 function select(chosen) {
@@ -39,7 +54,9 @@ on("keydown", "html", (_page, event) => {
     open();
   }
 });
-on("keydown", "#palette input", (_input, event) => {
+on("keydown", "#palette input", async (_input, event) => {
+  // The same keys lead to the same place, however fast they are typed.
+  if (event.key === "Enter") await finding;
   const current = list.querySelector("[aria-current]");
   if (event.key === "ArrowDown") select(current?.nextElementSibling);
   if (event.key === "ArrowUp") select(current?.previousElementSibling);

@@ -22,10 +22,15 @@ def test_a_pages_scripts_and_styles_stay_under_100_kb(cast, page):
     assert 0 < sum(sizes) <= 100_000
 
 
-def test_control_k_jumps_to_a_page_or_searches_in_one(cast, page):
+def test_control_k_jumps_to_a_page_or_a_skill_or_searches(cast, page):
+    skill = cast.member.add_skill("brew-green-tea")
     cast.member.sign_in(page)
 
-    for text, path in [("memo", "account/memory/"), ("handover", "skills/?q=handover")]:
+    for text, path in [
+        ("memo", "account/memory/"),
+        ("tea brew", f"skills/{skill.id}/"),
+        ("handovers", "skills/?q=handovers"),
+    ]:
         page.keyboard.press("Control+k")
         page.keyboard.type(text)
         page.keyboard.press("Enter")

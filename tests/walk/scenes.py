@@ -100,7 +100,8 @@ def test_overlays_and_answers_to_forms(cast, page, look):
     skill = cast.owner.add_skill("review-a-supplier-contract")
     cast.owner.sign_in(page)
     page.keyboard.press("Control+k")
-    look("jump", once="#palette")
+    page.keyboard.type("re")
+    look("jump", once="#palette small")
 
     page.goto(cast.url(f"skills/{skill.id}/"))
     page.get_by_text("Skill settings").click()

@@ -28,6 +28,19 @@ def counts(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 
 @page
+def jump(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """What Ctrl-K finds by name."""
+    text = SearchForm(request.GET).values().get("q", "")
+    found = [
+        {"link": link, "name": name, "url": url}
+        for link in visible_links(actor)
+        if text and link.named
+        for name, url in link.named.find(actor, text)
+    ]
+    return render(request, "accounts/jump.html", {"found": found})
+
+
+@page
 def inbox_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     text = SearchForm(request.GET).values().get("q", "")
     shown = paginate(request, access.inbox(actor).filter(text__icontains=text))

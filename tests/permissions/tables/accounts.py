@@ -63,6 +63,7 @@ def add_rows(world, numbers):
 RULES = [
     get("accounts:home", ALL),
     get("accounts:counts", ALL),
+    get("accounts:jump", ALL, q="e"),
     get("accounts:inbox", ALL),
     *form("accounts:preferences", ALL, time_zone="Europe/Prague"),
     get("accounts:tokens", ALL),
