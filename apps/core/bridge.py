@@ -13,12 +13,15 @@ from io import BytesIO
 from typing import Any
 
 from a2wsgi.wsgi import Body, build_environ
+from django.core.exceptions import BadRequest
 from django.core.handlers.wsgi import WSGIHandler
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
 # A longer body is read as the view asks for it, so that it can be refused unread.
 _SHORT_BYTES = 64 * 1024
+# A client that falls silent in such a body holds a thread for this long.
+STALL_SECONDS = 20
 
 
 class Bridge:
@@ -30,7 +33,13 @@ class Bridge:
 
         # Other threads need coroutines, and granian's functions return futures.
         async def receive_one() -> Any:
-            return await receive()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(STALL_SECONDS):
+                    message = await receive()
+                if message["type"] == "http.request":
+                    return message
+            # Django would take the part for the whole, and after an `OSError` go on with nothing.
+            raise BadRequest("The request was cut off.")
 
         async def send_all(messages: list[Message]) -> None:
             for message in messages:

@@ -1,11 +1,15 @@
+import asyncio
 import socket
+import time
 from types import SimpleNamespace
 
 import httpx2
 import pytest
+from django.conf import settings
 from django.core.management import call_command
 from starlette.testclient import TestClient
 
+from apps.core import bridge
 from config.runtime import heap
 from tests.support.cast import Api
 
@@ -76,6 +80,47 @@ def test_an_upload_that_could_be_too_large_is_refused_before_it_is_read(
         )
 
         assert client.recv(12) == f"HTTP/1.1 {status}".encode()
+
+
+@pytest.mark.parametrize("size", [1000, 200_000])
+def test_a_form_that_is_cut_off_on_its_way_saves_nothing(cast, installation, size):
+    secret, session = "a" * 32, cast.member.web.cookies[settings.SESSION_COOKIE_NAME].value
+
+    def send(name, missing):
+        body = f"version=0&name={name}&description=Brews.&scope=personal&body={'x' * size}"
+        with socket.create_connection(("127.0.0.1", installation.port), timeout=30) as client:
+            client.sendall(
+                f"POST {cast.url('skills/new/')} HTTP/1.1\r\nHost: localhost\r\n"
+                f"Cookie: {settings.SESSION_COOKIE_NAME}={session}; csrftoken={secret}\r\n"
+                f"X-CSRFToken: {secret}\r\nContent-Type: application/x-www-form-urlencoded\r\n"
+                f"Content-Length: {len(body) + missing}\r\n\r\n{body}".encode()
+            )
+            if missing:
+                time.sleep(0.5)  # For the view to begin reading.
+                client.shutdown(socket.SHUT_WR)
+            client.recv(12)
+
+    send("cut-off", missing=10)
+    send("whole", missing=0)
+
+    assert [row["name"] for row in cast.member.api.results("skills/", scope="personal")] == [
+        "whole"
+    ]
+
+
+def test_a_client_that_stalls_in_an_upload_frees_its_thread(cast, monkeypatch):
+    from config.asgi import application
+
+    async def stalling(scope, receive, send):
+        await application(scope, asyncio.Event().wait, send)
+
+    monkeypatch.setattr(bridge, "STALL_SECONDS", 0.01)
+    client = TestClient(stalling, "http://localhost")
+    headers = {"Authorization": f"Bearer {cast.member.token()}"}
+
+    response = client.post("/api/v1/skills/", json={"body": "x" * 100_000}, headers=headers)
+
+    assert response.status_code == 400
 
 
 def test_a_refusal_stays_short_however_much_is_wrong(cast):
