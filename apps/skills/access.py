@@ -34,6 +34,10 @@ def has_skills(actor: Actor) -> bool:
     return PLUGIN in usable_plugins(actor)
 
 
+def may_load(actor: Actor) -> bool:
+    return has_skills(actor) and not actor.is_denied("SkillLoad")
+
+
 def _skills(actor: Actor, *, deleted: bool = False) -> QuerySet[Skill]:
     if not has_skills(actor):
         return Skill.objects.none()

@@ -14,12 +14,12 @@ from apps.accounts.models import Scope
 from apps.core.account_data import Arrival
 from apps.core.errors import Conflict, explain
 from apps.core.reports import CHOOSE_AUDIENCE, Item, Outcome, Result
-from apps.formats.names import split_name
-from apps.formats.skill import SkillDocument, SupportingFile
+from apps.formats.skill import SkillDocument
 from apps.formats.sources import Found
 from apps.skills import access, findings, index, names, store
-from apps.skills.content import Blobs, apply_changes, changes_from
-from apps.skills.models import Blob, Content, Skill
+from apps.skills.content import Blobs, apply_changes, changes_from, sort_findings
+from apps.skills.files import read_all
+from apps.skills.models import Content, Skill
 from apps.skills.services import new_skill
 
 # Each batch is one transaction, which holds up other writers and is all that is in memory.
@@ -33,18 +33,13 @@ def read_documents(skills: QuerySet[Skill]) -> Iterator[SkillDocument]:
     A file has no place for a plugin's name, so skills of two plugins may come under one name.
     """
     last_name = ""
-    rows = skills.order_by("name").values("tenant_id", *Content.FIELDS)
+    rows = skills.order_by("name").only("tenant", *Content.FIELDS)
     while batch := list(rows.filter(name__gt=last_name)[: _BATCH_SKILLS // 2]):
-        for row in batch:
-            hashes = [file["sha256"] for file in row["files"]]
-            blobs = Blob.objects.filter(tenant_id=row.pop("tenant_id"), sha256__in=hashes)
-            contents = dict(blobs.values_list("sha256", "data")) if hashes else {}
-            files = tuple(
-                SupportingFile(file["path"], bytes(contents[file["sha256"]]), file["executable"])
-                for file in row.pop("files")
-            )
-            yield SkillDocument(**row | {"name": split_name(row["name"])[1]}, files=files)
-        last_name = batch[-1]["name"]
+        for skill in batch:
+            values = {field: getattr(skill, field) for field in Content.FIELDS}
+            files = tuple(read_all(skill)) if skill.files else ()
+            yield SkillDocument(**values | {"name": skill.short_name, "files": files})
+        last_name = batch[-1].name
 
 
 def stored_text(arrival: Arrival, name: str) -> str:
@@ -174,7 +169,8 @@ def _take_place(
         return Outcome.CREATED
     if present.id not in changeable_ids:
         raise PermissionDenied(_("You may not change the skill that has this name."))
-    skill.id, skill.version = present.id, present.version
+    skill.id, skill.version, skill.widened = present.id, present.version, present.widened
+    sort_findings(skill, skill.findings, present.accepted_findings)
     if present.digest == skill.digest:
         skill.imported_digest = present.imported_digest
         return Outcome.UNCHANGED

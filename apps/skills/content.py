@@ -103,7 +103,12 @@ def _check(skill: Skill, blobs: Blobs) -> None:
         ),
         *(finding for finding in skill.all_findings if finding["path"] in kept),
     ]
-    accepted = {finding["key"] for finding in skill.accepted_findings}
+    sort_findings(skill, findings, skill.accepted_findings)
+
+
+def sort_findings(skill: Skill, findings: list[StoredFinding], before: list[StoredFinding]) -> None:
+    """Makes these the skill's. One that was accepted `before` stays so."""
+    accepted = {finding["key"] for finding in before}
     skill.findings = [finding for finding in findings if finding["key"] not in accepted]
     skill.accepted_findings = [finding for finding in findings if finding["key"] in accepted]
 

@@ -10,15 +10,15 @@ from apps.core.errors import NameTaken
 from apps.formats.limits import MAX_NAME_LENGTH
 from apps.skills.models import Skill, SkillScope
 
-_COMPARED = ("name", "scope", "owner", "version", "digest", "imported_digest")
+_COMPARED = ("name", "scope", "owner")
+_OF_A_REPLACED = ("version", "digest", "imported_digest", "widened", "accepted_findings")
 
 
 def find_namesakes(tenant_id: int, names: Collection[str]) -> dict[str, list[Skill]]:
     """Everyone's skills of these names, so nothing of them may reach the actor unchecked."""
     found = defaultdict(list)
-    for skill in Skill.objects.filter(tenant_id=tenant_id, name__in=names, deleted_at=None).only(
-        *_COMPARED
-    ):
+    skills = Skill.objects.filter(tenant_id=tenant_id, name__in=names, deleted_at=None)
+    for skill in skills.only(*_COMPARED, *_OF_A_REPLACED):
         found[skill.name].append(skill)
     return found
 

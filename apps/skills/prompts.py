@@ -27,7 +27,7 @@ Told = dict[str, list[Any]]
 def skills_section(turn: TurnContext, previous: Mapping[str, Any]) -> Section:
     """Lists the catalog once, and from then on says in notes what has changed."""
     actor = turn.actor
-    if not _may_load(actor):
+    if not access.may_load(actor):
         return Section()
     # Settled once, as a note in one turn must not change the beginning of the prompt.
     most = previous.get("most") or _room_to_list(turn.spare)
@@ -55,23 +55,20 @@ def skills_section(turn: TurnContext, previous: Mapping[str, Any]) -> Section:
         "told": told | _tell(listing.skills + matches),
         "change": library.change,
         "most": most,
+        # The change at which this turn, in any of its agents, has written each name.
+        "written": {},
     }
     return Section(state["system"], "\n\n".join(notes), state)
 
 
 def first_offers(actor: Actor, message: str) -> list[Row]:
     """The skills that a conversation's first message would bring, the best match first."""
-    if not _may_load(actor):
+    if not access.may_load(actor):
         return []
     matches = offers.match_offers(actor, store.get_library(actor.tenant_id), message)
     matched = {skill["id"] for skill in matches}
     listing = offers.list_offers(actor, size=_room_to_list(first_spare(actor)))
     return matches + [skill for skill in listing.skills if skill["id"] not in matched]
-
-
-def _may_load(actor: Actor) -> bool:
-    """A list of skills is of no use to a model that may not."""
-    return access.has_skills(actor) and not actor.is_denied("SkillLoad")
 
 
 def _room_to_list(spare: int) -> int:

@@ -148,6 +148,7 @@ def purge_skill(actor: Actor, skill_id: int) -> None:
     _tell_owner(actor, skill, _("%(who)s removed your deleted skill %(name)s for good."))
     skill.delete()
     store.delete_unused_blobs(actor.tenant_id)
+    store.forget_index(actor.tenant_id)
 
 
 def mark_opened(actor: Actor, skill: Skill) -> None:

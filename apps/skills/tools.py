@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from apps.approvals.models import Proposal
 
 _MOUNT = "skills"
-# In a turn's states: the change at which the turn itself wrote each name.
-_WRITTEN = "written_skills"
 _MAX_FILES_NAMED = 200
 
 
@@ -95,20 +93,16 @@ def load_skill(context: ToolContext, arguments: LoadArguments) -> str:
     return "\n".join([*header, "", page])
 
 
-def _may_load(actor: Actor) -> bool:
-    return access.has_skills(actor) and not actor.is_denied("SkillLoad")
-
-
 def loaded_skills(context: ToolContext) -> dict[str, Skill | Revision]:
     """By folder, those that this conversation has loaded and could load again now."""
     skills = {}
-    for folder in mounts.entered_folders(context) if _may_load(context.actor) else ():
+    for folder in mounts.entered_folders(context) if access.may_load(context.actor) else ():
         with suppress(ToolError):
             skills[folder] = _get(context, folder.removeprefix(f"/{_MOUNT}/"))
     return skills
 
 
-@mounts.mount(_MOUNT, is_available=_may_load, serves_outside_agents=True)
+@mounts.mount(_MOUNT, is_available=access.may_load, serves_outside_agents=True)
 def read_skill_file(context: ToolContext, path: str) -> bytes:
     name, _slash, path = path.partition("/")
     skill = _get(context, name)
@@ -138,7 +132,7 @@ def create_skill(context: ToolContext, arguments: CreateArguments) -> str:
         values = {field: make_storable(text) for field, text in values.items()}
         return _tell_pending(context, _propose(context.actor, "skill.write", values, context))
     skill = services.write_skill(context.actor, scope=arguments.scope, **values)
-    context.states.setdefault(_WRITTEN, {})[skill.name] = skill.change
+    context.states.get(PLUGIN, {}).setdefault("written", {})[skill.name] = skill.change
     notes = (f"{findings.locate(found)}: {found['message']}" for found in skill.findings[:10])
     return "\n".join([f"Saved the personal skill {skill} as version {skill.version}.", *notes])
 
@@ -199,7 +193,7 @@ def _get(context: ToolContext, name: str) -> Skill | Revision:
         raise ToolError(_suggest(actor, name))
     # Outside a turn, every change counts.
     state: Any = {"change": sys.maxsize} if context.turn_id is None else states[PLUGIN]
-    as_of = states.get(_WRITTEN, {}).get(name) or state.get("change", 0)
+    as_of = state.get("written", {}).get(name) or state.get("change", 0)
     catalog = access.catalog(actor)
     if skill := catalog.filter(name=name, change__lte=as_of).first():
         return skill

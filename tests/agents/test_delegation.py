@@ -50,6 +50,15 @@ def test_a_child_starts_afresh_and_its_caller_pays(cast, chat, model, add_type):
     assert turn["usage"]["output_tokens"] == sum(row.output_tokens for row in usage)
 
 
+def test_a_caller_loads_the_skill_that_its_child_wrote(chat, model):
+    write = Call("CreateSkill", name="new", description="New.", body="Stir.", scope="personal")
+    model.script(delegate(), write, Say("Written"), Call("SkillLoad", name="new"), Say("Done"))
+
+    chat.say()
+
+    assert "Stir." in last_text(model.requests[-1])
+
+
 def test_children_run_at_once_and_stop_with_their_caller(chat, model):
     holds = [Hold("Child"), Hold("Grandchild"), Hold("Grandchild")]
     model.script(delegate() + delegate(), holds[0], delegate() + delegate(), *holds[1:])

@@ -99,6 +99,18 @@ def test_an_accepted_finding_stays_so_only_while_its_text_does(cast):
     assert cast.audit("skill.findings_accepted").count() == 2
 
 
+def test_an_import_keeps_what_was_accepted_of_a_file_that_is_the_same(cast):
+    skill = cast.member.add_skill(files=[ENV])
+    accept(cast.member.api, skill)
+
+    imported = SkillDocument(name=skill.name, description="New.", body=SECRET, files=(ENV,))
+    write_skills(cast.member.actor, [imported], scope="personal", force=False, dry_run=False)
+
+    skill.refresh_from_db()
+    assert [finding["path"] for finding in skill.all_findings] == ["SKILL.md", ".env"]
+    assert [finding["path"] for finding in skill.accepted_findings] == [".env"]
+
+
 def test_findings_are_accepted_by_a_personal_skills_owner_and_otherwise_by_an_admin(cast):
     personal = cast.member.add_skill("mine", description="")
     editors = [Holder("account", cast.member.id)]

@@ -3,8 +3,9 @@
 import pytest
 
 from apps.accounts.permissions import Holder
-from apps.formats.skill import SupportingFile
+from apps.formats.skill import SkillDocument, SupportingFile
 from apps.skills import services
+from apps.skills.batch import write_skills
 from apps.skills.files import read_all
 from tests.skills.test_editing import SCRIPT, versions
 from tests.support.interfaces import FormValues, submit
@@ -26,6 +27,10 @@ def test_new_readers_do_not_get_the_past(cast, by_way_of):
     history = cast.url(f"skills/{skill.id}/history/?from=1")
     assert "Boil water." in cast.admin.web.get(history).text
     assert "Boil water." not in cast.colleague.web.get(history).text
+
+    imported = SkillDocument(name=skill.name, description="New.", body="New.")
+    write_skills(actor, [imported], scope="shared", force=False, dry_run=False)
+    assert versions(cast.colleague, skill) == [5, 4, 3]
 
 
 def test_a_deleted_skills_history_and_files_stay_for_those_who_could_restore_it(cast):

@@ -229,3 +229,18 @@ def test_a_quoted_description_comes_before_skills_that_repeat_some_of_its_words(
     )
 
     assert find(cast.owner, "Sort old paper files on herons and marshes. Th")[0] == "wanted"
+
+
+def test_a_skill_that_is_removed_for_good_leaves_the_index(cast):
+    def holders():
+        return index.get_searcher(store.get_library(cast.tenant.id)).doc_freq(
+            "spelled_body", "oolong"
+        )
+
+    skill, actor = cast.member.add_skill(body="Oolong."), cast.member.actor
+    assert holders() == 1
+
+    services.delete_skill(actor, skill.id, version=1)
+    services.purge_skill(actor, skill.id)
+
+    assert holders() == 0
