@@ -14,7 +14,7 @@ register(
         "turns",
         "How many chat messages were sent, and how many answers failed. None of their text.",
         Turn,
-        rows=own_or_all(Turn, "conversation__account"),
+        rows=lambda actor: own_or_all(Turn, "conversation__account")(actor).filter(is_copy=False),
         fields={"status": "status", "date": "created_at"},
         measures={
             "turns": Count("*"),

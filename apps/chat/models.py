@@ -63,6 +63,8 @@ class Turn(TenantModel):
     screen = models.CharField(max_length=MAX_SCREEN_LENGTH, blank=True)
     # The fields of a `Rehearsal`, if it is one.
     rehearsal = models.JSONField(null=True)
+    # It is a part of the history that a chat client brought along, and was not sent anew.
+    is_copy = models.BooleanField(default=False, db_default=False)
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     answer = models.TextField(blank=True)
     error = models.TextField(blank=True)
@@ -87,7 +89,8 @@ class Turn(TenantModel):
 
     class Meta(TenantModel.Meta):
         indexes = [
-            models.Index(fields=["tenant"], condition=Q(status__in=ACTIVE), name="turn_active")
+            models.Index(fields=["tenant"], condition=Q(status__in=ACTIVE), name="turn_active"),
+            models.Index("tenant", "created_at", name="turn_by_time"),
         ]
         constraints = [
             *TenantModel.Meta.constraints,

@@ -65,7 +65,7 @@ class Answer:
             elif kind in ("tool_call", f"{BRANCH}tool_call"):
                 self.has_used_tools = True
                 self._draft.clear()
-            elif kind in ("card", f"{BRANCH}card"):
+            elif kind == "card":
                 self._cards.append(data["text"])
             elif kind == f"{BRANCH}start" and data.get("stage") == "chair":
                 self._speaker = data["branch"]

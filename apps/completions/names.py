@@ -27,12 +27,9 @@ def find_profile(actor: Actor, model: str) -> Profile:
     _name, mark, number = model.rpartition("#")
     has_id = mark and number.isdecimal() and len(number) < 19
     usable = bake(permitted_profiles, actor, "use")
-    named: list[Profile] = [
-        *usable.filter(name=model),
-        *(usable.filter(id=int(number)) if has_id else []),
-    ]
-    found = list({profile.id: profile for profile in named}.values())
-    found = [profile for profile in found if _full_name(profile) == model] or found
+    numbered: list[Profile] = list(usable.filter(id=int(number))) if has_id else []
+    found = [profile for profile in numbered if _full_name(profile) == model]
+    found = found or list(usable.filter(name=model)) or numbered
     if len(found) > 1:
         names = ", ".join(map(_full_name, found))
         raise UnknownModel(_("Several profiles have this name. Ask for one of: %s.") % names)

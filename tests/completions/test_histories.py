@@ -1,5 +1,6 @@
 import openai
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -44,6 +45,32 @@ def test_an_edit_branches_off_and_keeps_the_loaded_skill(model, ask, first):
     assert place(first) != place(edited) == place(later)
     assert Turn.objects.filter(conversation=place(first)).count() == 2
     assert Conversation.objects.get(id=place(edited)).title == "Tea?"
+
+
+def test_a_branch_is_not_counted_twice_and_is_exported_as_its_own(cast, ask, first):
+    for message in ("With milk?", "With lemon?"):
+        ask("Tea?", "Boil it.", message)
+
+    counted = cast.member.api.get("query/", {"q": '{"dataset": "turns", "measures": ["turns"]}'})
+    assert counted.json()["rows"] == [[3]]
+    archive = b"".join(cast.member.api.get("data/export/").streaming_content)
+    cast.outsider.api.post("data/import/", {"file": SimpleUploadedFile("data.zip", archive)})
+    assert len(cast.outsider.api.results("conversations/")) == 2
+
+
+@pytest.mark.parametrize(
+    ("written", "options"),
+    [
+        ("```json\n{}\n```", {"response_format": {"type": "json_object"}}),
+        ("One. END Two.", {"stop": ["END"]}),
+    ],
+)
+def test_an_answer_matches_in_the_shape_that_the_client_asked_for(model, ask, written, options):
+    model.default = Say(written)
+    first = ask("Hello", **options)
+    wait_for(lambda: not Turn.objects.get().is_active)
+
+    assert place(ask("Hello", first.choices[0].message.content, "On", **options)) == place(first)
 
 
 def test_an_answer_that_the_client_changed_is_sent_as_changed(model, ask, first):

@@ -54,6 +54,12 @@ def test_the_models_are_the_profiles_that_the_caller_may_use(cast, model, client
         assert refusal.value.code == "model_not_found"
 
 
+def test_a_name_may_end_like_the_id_of_another_profile(cast, model, client, profile):
+    change(cast.admin.add_profile(model, scope="shared"), name=f"Agent #{profile.id}")
+
+    assert client.models.retrieve(f"Agent #{profile.id}").owned_by == cast.slug
+
+
 def test_an_answer_comes_whole_with_the_usage_of_all_its_steps(cast, model, ask):
     cast.member.add_skill("brew-tea")
     model.script(Call("SkillLoad", name="brew-tea"), Say("Boil it.", thinking="Hm."))
