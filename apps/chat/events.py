@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 import redis
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from apps.chat.models import ACTIVE, Checkpoint, Turn
 from apps.core.redis_client import redis_client
@@ -102,7 +102,7 @@ class EventLog:
     def __init__(self, turn: Turn) -> None:
         self.turn = turn
         self.events: list[Event] = []
-        self._saved = 0
+        self._may_have_saved = False
         self._is_live = True
         self._adding = Lock()
 
@@ -111,8 +111,8 @@ class EventLog:
         """Goes on from another's log, with what clients got from Redis after its last save."""
         log = cls(turn)
         log.events = saved_events(turn.id)
-        log._saved = len(log.events)
-        log.events += unsaved_events(turn, after=log._saved)
+        log._may_have_saved = True
+        log.events += unsaved_events(turn, after=len(log.events))
         return log
 
     def add(self, kind: str, /, **data: Any) -> None:
@@ -121,14 +121,18 @@ class EventLog:
             self._publish(self._append(kind, data), _KEEP_WHILE_RUNNING)
 
     def save(self) -> None:
-        if unsaved := self.events[self._saved :]:
+        """Hold the turn's lock. Only Postgres knows whether the last save was committed."""
+        saved = 0
+        if self._may_have_saved:
+            saved = self.turn.checkpoints.aggregate(last=Max("last_number", default=0))["last"]
+        if unsaved := self.events[saved:]:
+            self._may_have_saved = True
             Checkpoint.objects.create(
                 tenant_id=self.turn.tenant_id,
                 turn=self.turn,
                 last_number=unsaved[-1].number,
                 events=unsaved,
             )
-            self._saved += len(unsaved)
 
     def end(self, **data: Any) -> None:
         """Clients hear of it after the commit, so that they then read the finished turn."""

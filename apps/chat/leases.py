@@ -6,7 +6,7 @@ from dataclasses import replace
 from threading import Event
 from typing import Any
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models.functions import Now
 from django.utils.translation import gettext as _
 
@@ -62,6 +62,9 @@ class Lease:
                     self.log.save()
                 else:
                     self.halted.set()
+        except DatabaseError:
+            self._saved = {}
+            raise
         finally:
             release_connection()
         if time.monotonic() > self._deadline:

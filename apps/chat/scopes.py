@@ -76,14 +76,14 @@ class Scope:
     def branch(
         self,
         *,
-        tools: Iterable[str] | None = None,
+        tools: Iterable[str],
         read_only: bool = False,
         speaks: bool = False,
         shows_thinking: bool = True,
         **labels: Any,
     ) -> "Scope":
         """Announces a branch with those of the named tools that this scope has."""
-        names = set(self.tools if tools is None else tools)
+        names = set(tools)
         if read_only:
             names &= {n for n, t in self.tools.items() if t.is_read_only or t.obeys_read_only}
         child = replace(
