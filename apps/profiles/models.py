@@ -283,6 +283,7 @@ class Usage(Spending):
             models.Index("connection_id", "created_at", name="usage_by_connection"),
             models.Index("account_id", "created_at", name="usage_by_account"),
             models.Index("tenant", "created_at", name="usage_by_tenant"),
+            models.Index("tenant", "purpose", "created_at", name="usage_by_purpose"),
         ]
 
     def __str__(self) -> str:

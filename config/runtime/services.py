@@ -15,6 +15,8 @@ from config.runtime.supervisor import Program
 
 POSTGRES_SETTINGS = {
     "listen_addresses": "",
+    # Until an import has been analyzed, each turn sorts the whole library. The default is a minute.
+    "autovacuum_naptime": "10s",
     "io_method": "sync",  # Saves three idle processes.
     "default_toast_compression": "lz4",  # Several times faster than the default.
     "jit": "off",  # Compiling takes longer than any of our queries.

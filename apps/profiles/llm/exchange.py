@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections.abc import Callable
 from typing import Literal
 
@@ -92,13 +93,17 @@ class Exchange:
             instrument=False,
         ) as stream:
             async for event in stream:
-                self._reported = stream.usage
+                self._reported, was_silent = stream.usage, not self._answer_bytes
                 if isinstance(event, messages.PartStartEvent):
                     self._handle(event.part)
                 elif isinstance(event, messages.PartDeltaEvent):
                     self._handle(event.delta)
                 if self._answer_bytes > MAX_ANSWER_BYTES:
                     raise ModelError(_("The model's answer went on past 4 MB, and was cut off."))
+                if was_silent and self._answer_bytes:
+                    # Hands the GIL to the thread that passes these first words on. An `await`
+                    # would let a stop land here, and Gemini's SDK then leaves its stream open.
+                    time.sleep(0.0002)
         response = stream.get()
         self._reported, self._whole = response.usage, response.state == "complete"
         return response
