@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from apps.accounts.permissions import Holder
-from apps.accounts.services import teams
+from apps.accounts.services import accounts, teams
 from apps.agents.offers import Offer
 from apps.chat.events import stream_key
 from apps.chat.models import Turn
@@ -16,7 +16,7 @@ from apps.plugins.services import update_plugin
 from apps.profiles import routes
 from apps.profiles.models import Profile
 from apps.profiles.services import connections, profiles
-from tests.support.chat import Chat
+from tests.support.chat import Chat, said, tool_names
 from tests.support.installation import wait_for
 from tests.support.mcp import Mcp
 from tests.support.model_server import Hold, ModelServer
@@ -62,6 +62,19 @@ def test_the_search_index_gives_nothing_that_was_taken_away(cast, team, samovar)
     assert (finds(cast.member), finds(cast.colleague), finds(cast.outsider)) == (True, False, False)
     leave(cast, team)
     assert not finds(cast.member)
+
+
+def test_near_duplicates_are_shown_only_to_who_may_still_see_them(cast):
+    def groups(person):
+        return person.api.get("skills/duplicates/")
+
+    for who in ("member", "colleague"):
+        cast[who].add_skill()
+    assert len(groups(cast.admin).json()["results"]) == 1
+
+    assert groups(cast.other.owner).json()["results"] == []
+    accounts.update_account(cast.owner.actor, cast.admin.id, role="member")
+    assert groups(cast.admin).status_code == 403
 
 
 def test_neither_mcp_nor_its_clients_keep_a_list(cast, team, samovar, installation):
@@ -112,6 +125,24 @@ def test_what_one_persons_endpoint_says_of_a_model_is_kept_for_that_endpoint(cas
         connections.update_connection(cast.member.actor, own, base_url=other.url)
         ask(cast.member)
         assert len(other.listings) == 2
+
+
+def test_a_worker_sends_each_account_its_own_key_tools_and_messages(cast, model):
+    chats = {
+        who: Chat.of(cast[who], cast[who].add_profile(model, api_key=f"key-of-{who}"))
+        for who in ("member", "colleague")
+    }
+    chats["member"].say("Mine")
+    accounts.update_account(cast.owner.actor, cast.member.id, denied_tools=["SkillLoad"])
+
+    chats["colleague"].say("Theirs")
+    chats["member"].say("On")
+
+    theirs, mine = model.requests[-2:]
+    assert theirs.headers["Authorization"] == "Bearer key-of-colleague"
+    assert mine.headers["Authorization"] == "Bearer key-of-member"
+    assert (said(theirs), said(mine)[0]) == (["Theirs"], "Mine")
+    assert "SkillLoad" in set(tool_names(theirs)) - set(tool_names(mine))
 
 
 def test_a_turns_live_events_reach_only_its_account_and_expire(cast, model):

@@ -11,6 +11,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, Self, TypeVar
+from weakref import proxy
 
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connection, connections
@@ -189,7 +190,8 @@ class _StandIn(Actor):
     def __init__(self, real: Actor, source: Hashable) -> None:
         vars(self).update({name: getattr(real, name) for name in _BRANCHED_ON})
         vars(self).update({name: _Blank(number) for number, name in enumerate(_FILLED_IN)})
-        vars(self).update(_real=real, _source=source)
+        # The statement outlives the actor, and must not keep what that has recalled.
+        vars(self).update(_real=proxy(real), _source=source)
 
     def recall(self, function: Callable[[Actor], Result]) -> Result:
         with _noting:

@@ -48,6 +48,15 @@ def test_a_flood_of_sign_ins_gets_a_429_page(visitor):
     assert "Wait a minute" in answers[-1].text
 
 
+def test_reset_mails_are_limited_for_one_user_and_from_one_address(cast, mailbox, visitor):
+    def ask(client, email):
+        return client.post("/accounts/password/reset/", {"email": email}).status_code
+
+    assert [ask(Visitor(), cast.member.email) for _ in range(6)] == [302] * 5 + [429]
+    assert len(mailbox.messages) == 5
+    assert [ask(visitor, address(cast, f"p{n}")) for n in range(21)] == [302] * 20 + [429]
+
+
 @pytest.mark.parametrize(
     ("proxies", "forwarded", "client"),
     [
