@@ -59,6 +59,11 @@ def pytest_load_initial_conftests(early_config):
     return (yield)
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, as a process often waits for its server."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_collection_finish():
     heap.settle()
 
