@@ -28,7 +28,8 @@ from apps.skills.models import Skill
 from apps.skills.search import encoder
 
 with tenant_scope(Tenant.objects.get(slug={slug!r}).id):
-    while encoder.is_enabled() and Skill.objects.exclude(embedding__change=F("change")).exists():
+    waiting = Skill.objects.filter(deleted_at=None).exclude(embedding__change=F("change"))
+    while encoder.is_enabled() and waiting.exists():
         time.sleep(1)
 """
 

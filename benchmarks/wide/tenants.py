@@ -19,6 +19,7 @@ from apps.memories.models import Memory
 from apps.plugins.models import Plugin
 from apps.profiles.models import Cap, Connection, Profile
 from apps.skills import services as skills
+from apps.skills import store
 from apps.skills.models import Load, Revision, Skill
 from benchmarks import library
 from benchmarks.search import await_embeddings
@@ -136,6 +137,7 @@ def _add_skills(tenant: Tenant) -> None:
     check(len(report.json()["items"]) == tenant.size.skills, "import")
     _copy(Revision.objects.filter(skill__in=_imported()), REVISIONS - 1, version="1 + n")
     _imported().update(version=REVISIONS)
+    store.forget_index(tenant.tenant.id)  # The copies were made without a change of their own.
 
 
 def _imported() -> QuerySet:
