@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from contextvars import ContextVar
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 
@@ -20,6 +22,8 @@ TIMEOUT = httpx2.Timeout(600, connect=10)
 VERSION_PATHS = {"anthropic": "/v1", "gemini": "/v1beta", "ollama": "/v1"}
 # The SDK's own, which decides whether sampling is refused. A test keeps the two equal.
 ANTHROPIC_VERSION = "2026-10-21"
+
+_closing: ContextVar[AsyncExitStack | None] = ContextVar("closing", default=None)
 
 
 def root_url(route: Route) -> str:
@@ -54,6 +58,8 @@ def build_client(route: Route, *, max_bytes: int) -> httpx2.AsyncClient:
             raise ModelError(_("The endpoint compressed its answer unasked. Check its proxy."))
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _LimitedStream(response.stream, max_bytes)
+        if closing := _closing.get():
+            closing.push_async_callback(response.aclose)
 
     return httpx2.AsyncClient(
         transport=_transport(),
@@ -62,6 +68,14 @@ def build_client(route: Route, *, max_bytes: int) -> httpx2.AsyncClient:
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         event_hooks={"request": [replace_headers], "response": [check_response]},
     )
+
+
+@asynccontextmanager
+async def hanging_up() -> AsyncIterator[None]:
+    """Ends the answers that began in the block. Gemini's SDK leaves that to the collector."""
+    async with AsyncExitStack() as closing:
+        closing.callback(_closing.reset, _closing.set(closing))
+        yield
 
 
 def _headers(route: Route) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import time
 from collections.abc import Callable
 from typing import Literal
 
@@ -12,7 +11,7 @@ from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.usage import RequestUsage
 
-from apps.profiles.llm import failures, history, parameters, portable, providers
+from apps.profiles.llm import endpoint, failures, history, parameters, portable, providers
 from apps.profiles.llm.options import ASK_FOR_JSON, Options
 from apps.profiles.llm.problems import Problem
 from apps.profiles.llm.text import clean
@@ -58,7 +57,8 @@ class Exchange:
         while True:
             self._refused = False
             try:
-                return self._finish(await self._attempt())
+                async with endpoint.hanging_up():
+                    return self._finish(await self._attempt())
             except Exception as error:
                 self._refused = not (self._answer_bytes or self._reported.total_tokens)
                 # Once part of an answer is out, another attempt would repeat it.
@@ -101,9 +101,8 @@ class Exchange:
                 if self._answer_bytes > MAX_ANSWER_BYTES:
                     raise ModelError(_("The model's answer went on past 4 MB, and was cut off."))
                 if was_silent and self._answer_bytes:
-                    # Hands the GIL to the thread that passes these first words on. An `await`
-                    # would let a stop land here, and Gemini's SDK then leaves its stream open.
-                    time.sleep(0.0002)
+                    # Or the thread that passes these first words on waits for the GIL.
+                    await asyncio.sleep(0.001)
         response = stream.get()
         self._reported, self._whole = response.usage, response.state == "complete"
         return response
