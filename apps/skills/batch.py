@@ -37,8 +37,10 @@ def read_documents(skills: QuerySet[Skill]) -> Iterator[SkillDocument]:
     while batch := list(rows.filter(name__gt=last_name)[: _BATCH_SKILLS // 2]):
         for skill in batch:
             values = {field: getattr(skill, field) for field in Content.FIELDS}
-            files = tuple(read_all(skill)) if skill.files else ()
-            yield SkillDocument(**values | {"name": skill.short_name, "files": files})
+            values.update(
+                name=skill.short_name, files=tuple(read_all(skill) if skill.files else ())
+            )
+            yield SkillDocument(**values)
         last_name = batch[-1].name
 
 

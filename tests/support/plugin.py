@@ -59,6 +59,7 @@ def pytest_load_initial_conftests(early_config):
     return (yield)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_xdist_auto_num_workers():
     """One more than the cores, as a process often waits for its server."""
     return (os.cpu_count() or 1) + 1
