@@ -33,7 +33,9 @@ def find_faults(page, folder, name):
     for device, size, scheme, options in _LOOKS:
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
-        page.screenshot(path=folder / f"{device}-{scheme}" / f"{name}.jpg", full_page=True)
+        # This also ends a fade between the schemes, whose colors axe-core would take for ours.
+        path = folder / f"{device}-{scheme}" / f"{name}.jpg"
+        page.screenshot(path=path, full_page=True, animations="disabled")
         found = [] if options is None else page.evaluate(_FIND_VIOLATIONS, options)
         if overflow := page.evaluate(_OVERFLOW):
             found.append(f"{overflow} px too wide")
