@@ -19,7 +19,7 @@ from tests.support.installation import PYTHON_ROLES
 
 # The kernel counts what is only reserved too, such as threads' stacks and orjson's buffer.
 MAX_RESERVED = 3 * GB
-MAX_RESIDENT = 2 * GB
+MAX_RESIDENT = 1200 * MB
 MAX_SECONDS_TO_REFUSE = 10
 
 
