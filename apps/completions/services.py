@@ -16,7 +16,6 @@ from apps.chat.moving import add_past_turns
 from apps.completions.answers import RULE
 from apps.completions.messages import Dialogue, Exchange
 from apps.completions.models import Completion
-from apps.completions.shaping import Stopper, find_json
 
 # Scripts send one opening again and again. A history's own turns are among the newest.
 _MAX_CANDIDATES = 50
@@ -26,12 +25,10 @@ _COUNTS = Q(status__in=ACTIVE) | ~Q(answer="") | ~Q(transcript="")
 
 
 @transaction.atomic
-def start_completion(
-    actor: Actor, *, profile_id: int, dialogue: Dialogue, stops: list[str]
-) -> Turn:
+def start_completion(actor: Actor, *, profile_id: int, dialogue: Dialogue) -> Turn:
     actor.require_trust(Trust.AGENT)
     *earlier_digests, digest = _digests(actor, profile_id, dialogue)
-    known, last = _find_last_known(actor, dialogue.earlier, earlier_digests, stops)
+    known, last = _find_last_known(actor, dialogue.earlier, earlier_digests)
     if last and known == len(dialogue.earlier) and _lock_if_last(actor, last):
         conversation_id = last.conversation_id
     else:
@@ -56,7 +53,7 @@ def _digests(actor: Actor, profile_id: int, dialogue: Dialogue) -> list[str]:
 
 
 def _find_last_known(
-    actor: Actor, earlier: list[Exchange], digests: list[str], stops: list[str]
+    actor: Actor, earlier: list[Exchange], digests: list[str]
 ) -> tuple[int, Turn | None]:
     """How many of the first exchanges took place here, and the turn of the last of those."""
     if not earlier:
@@ -72,17 +69,19 @@ def _find_last_known(
     matches = [
         (count, turn)
         for turn in candidates[:_MAX_CANDIDATES]
-        if _gave(turn, earlier[(count := counts[turn.completion.digest]) - 1].answer, stops)
+        if _gave(turn, earlier[(count := counts[turn.completion.digest]) - 1].answer)
     ]
     return max(matches, key=lambda match: (match[0], match[1].is_last), default=(0, None))
 
 
-def _gave(turn: Turn, answer: str, stops: list[str]) -> bool:
+def _gave(turn: Turn, answer: str) -> bool:
     stored, shown = turn.answer.strip(), answer.strip()
     if turn.status == Status.STOPPED:  # It went on for a moment after its client had left.
         return stored.startswith(shown)
-    forms = (stored, find_json(stored), Stopper(stops).take(turn.answer, is_last=True).strip())
-    return shown in forms or answer.lstrip().startswith(turn.answer.lstrip() + RULE)
+    # JSON was shown without its fence, and without what the model said before a tool call.
+    if shown.startswith(("{", "[")) and stored.removesuffix("```").rstrip().endswith(shown):
+        return True
+    return stored == shown or answer.lstrip().startswith(turn.answer.lstrip() + RULE)
 
 
 def _turns_after(conversation: Any, turn_id: Any) -> QuerySet[Turn]:

@@ -92,8 +92,7 @@ def complete(request: HttpRequest, actor: Actor) -> HttpResponse:
     profile = names.find_profile(actor, values["model"])
     ignored, for_json = check_options(body), ask_for_format(values["response_format"])
     dialogue = read_messages(values["messages"], instruction=for_json)
-    stops = values["stop"] or []
-    turn = services.start_completion(actor, profile_id=profile.id, dialogue=dialogue, stops=stops)
+    turn = services.start_completion(actor, profile_id=profile.id, dialogue=dialogue)
     job = Job(
         tenant_id=actor.tenant_id,
         account_id=actor.account_id,
@@ -105,7 +104,7 @@ def complete(request: HttpRequest, actor: Actor) -> HttpResponse:
         streams=bool(values["stream"]),
         streams_usage=bool((values["stream_options"] or {}).get("include_usage")),
         ignored=ignored,
-        stops=stops,
+        stops=values["stop"] or [],
         wants_json=bool(for_json),
     )
     return HANDOVER.respond(vars(job))

@@ -58,19 +58,28 @@ def test_a_branch_is_not_counted_twice_and_is_exported_as_its_own(cast, ask, fir
     assert len(cast.outsider.api.results("conversations/")) == 2
 
 
-@pytest.mark.parametrize(
-    ("written", "options"),
-    [
-        ("```json\n{}\n```", {"response_format": {"type": "json_object"}}),
-        ("One. END Two.", {"stop": ["END"]}),
-    ],
-)
-def test_an_answer_matches_in_the_shape_that_the_client_asked_for(model, ask, written, options):
-    model.default = Say(written)
-    first = ask("Hello", **options)
-    wait_for(lambda: not Turn.objects.get().is_active)
+def test_json_matches_without_its_fence_and_what_was_said_before(model, ask):
+    class Remark(Call):
+        def deltas(self, handler):
+            yield {"content": "Let me look."}
+            yield from super().deltas(handler)
 
-    assert place(ask("Hello", first.choices[0].message.content, "On", **options)) == place(first)
+    options = {"response_format": {"type": "json_object"}}
+    model.default = Say("```json\n{}\n```")
+    model.script(Remark("ListSkills"))
+    first = ask("Hello", **options)
+
+    assert first.choices[0].message.content == "{}"
+    assert place(ask("Hello", "{}", "On", **options)) == place(first)
+
+
+def test_the_model_never_hears_again_what_a_stop_sequence_cut_off(model, ask):
+    model.script(Say("Look. Seen: a guess"))
+    shown = ask("Hello", stop=["Seen:"]).choices[0].message.content
+
+    ask("Hello", shown, "Seen: the truth", stop=["Seen:"])
+
+    assert "a guess" not in model.requests[-1].body.decode()
 
 
 def test_an_answer_that_the_client_changed_is_sent_as_changed(model, ask, first):
