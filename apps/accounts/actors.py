@@ -14,13 +14,16 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import Interface, Right, TokenKind
 from apps.core.errors import NotSignedIn
 from apps.core.prepared import fetch_prepared
-from apps.formats.tool_limits import is_ruled_out, without_hash
+from apps.formats.tool_limits import is_cut_from, is_ruled_out, without_hash
 
 Result = TypeVar("Result")
 
 
 def rule_matches(rule: str, tool_name: str) -> bool:
-    return any(is_ruled_out(name, [rule]) for name in (tool_name, without_hash(tool_name)))
+    """A rule may leave out the hash that ends a lent tool's name."""
+    if any(is_ruled_out(name, [rule]) for name in (tool_name, without_hash(tool_name))):
+        return True
+    return without_hash(rule) == rule and is_cut_from(tool_name, rule)
 
 
 class Trust(IntEnum):
@@ -118,15 +121,16 @@ class Actor:
         return right in self.role_rights
 
     def is_denied(self, tool_name: str) -> bool:
-        names, patterns = self._tool_rules
-        name = tool_name.lower()
-        return not names.isdisjoint((name, without_hash(name))) or is_ruled_out(name, patterns)
+        names, patterns, loose = self._tool_rules
+        rules = patterns if without_hash(tool_name) == tool_name else loose
+        return tool_name.lower() in names or any(rule_matches(rule, tool_name) for rule in rules)
 
     @cached_property
-    def _tool_rules(self) -> tuple[set[str], list[str]]:
+    def _tool_rules(self) -> tuple[set[str], list[str], list[str]]:
         """Exact names apart, as an agent that lacks hundreds of lent tools has a rule for each."""
         rules = {rule.lower() for rule in self.denied_tools}
-        return rules, [rule for rule in rules if "*" in rule]
+        loose = [rule for rule in rules if without_hash(rule) == rule]
+        return rules, [rule for rule in loose if "*" in rule], loose
 
     def require(self, right: Right) -> None:
         if self.can(right):

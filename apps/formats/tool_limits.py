@@ -14,6 +14,8 @@ THEIR_NAMES = {"Search": ["Grep", "Glob"], "Delegate": ["Agent"], "SkillLoad": [
 READING_TOOLS = ["Read", "Search", "ListSkills", "SkillLoad"]
 # Of the hash that ends a lent tool's name, where its server's own had to be changed.
 HASH_LENGTH = 8
+# Of a lent tool's name, as providers take no longer one.
+MAX_LENT_NAME = 64
 
 _NAMES = (
     {name.lower(): name for name in [*READING_TOOLS, "Write", "Edit", "Bash", "Delegate"]}
@@ -79,6 +81,12 @@ def is_ruled_out(name: str, rules: Iterable[str]) -> bool:
 
 def without_hash(name: str) -> str:
     return _HASH.sub("", name)
+
+
+def is_cut_from(name: str, rule: str) -> bool:
+    """Whether the rule may be the whole of a lent tool's name that was shortened."""
+    stem = without_hash(name)
+    return len(name) == MAX_LENT_NAME and stem != name and rule.lower().startswith(stem.lower())
 
 
 def _read_allowed(value: str) -> Limit:

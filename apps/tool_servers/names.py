@@ -8,9 +8,14 @@ import re
 from collections.abc import Collection, Iterable
 
 from apps.core.tools import LENT_PREFIX
-from apps.formats.tool_limits import HASH_LENGTH, is_ruled_out, without_hash
+from apps.formats.tool_limits import (
+    HASH_LENGTH,
+    MAX_LENT_NAME,
+    is_cut_from,
+    is_ruled_out,
+    without_hash,
+)
 
-_MAX_NAME = 64
 _MAX_SERVER_PART = 32
 
 
@@ -22,7 +27,7 @@ def name_server(plugin: str, server: str) -> str:
 
 
 def name_tool(prefix: str, remote_name: str) -> str:
-    return prefix + _fit(_make_plain(remote_name), remote_name, _MAX_NAME - len(prefix))
+    return prefix + _fit(_make_plain(remote_name), remote_name, MAX_LENT_NAME - len(prefix))
 
 
 def translate(name: str, plugin: str, servers: Iterable[str]) -> str:
@@ -52,10 +57,7 @@ def is_denied(name: str, rules: Collection[str]) -> bool:
     if stem == name or not name.startswith(LENT_PREFIX):
         return False
     plain = ["*".join(map(_make_plain, rule.lower().split("*"))) for rule in rules]
-    may_be_cut = len(name) == _MAX_NAME
-    return is_ruled_out(stem, plain) or (
-        may_be_cut and any(rule.startswith(stem.lower()) for rule in plain)
-    )
+    return is_ruled_out(stem, plain) or any(is_cut_from(name, rule) for rule in plain)
 
 
 def prefix_of(tool_name: str) -> str:

@@ -67,12 +67,13 @@ def test_names_suit_every_provider_and_stay_apart(plugin, server, tools):
     assert {prefix_of(name) for name in names} == {prefix}
 
 
-def test_an_accounts_rule_needs_no_hash(cast):
+@pytest.mark.parametrize("rest", ["", "_" + "x" * 35])
+def test_an_accounts_rule_needs_no_hash(cast, rest):
     prefix = name_server("desk", "box")
-    rules = {"denied_tools": [f"{prefix}Files_Delete"]}
+    rules = {"denied_tools": [f"{prefix}Files_Delete{rest}"]}
     cast.admin.api.send("patch", f"accounts/{cast.member.id}/", **rules)
 
-    assert cast.member.actor.is_denied(name_tool(prefix, "files.delete"))
+    assert cast.member.actor.is_denied(name_tool(prefix, f"files.delete{rest}"))
     assert not cast.member.actor.is_denied(name_tool(prefix, "files.delete.all"))
 
 
