@@ -4,6 +4,7 @@ from io import BytesIO
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -147,8 +148,11 @@ class Release(TenantModel):
 
     def unpack(self) -> Bundle:
         packed = BytesIO()
-        for piece_id in self.pieces.order_by("start").values_list("id", flat=True):
-            packed.write(Piece.objects.get(id=piece_id).data)
+        while piece := self.pieces.filter(start=packed.tell()).first():
+            packed.write(piece.data)
+        # A check of the marketplace may replace a release that is not installed at any moment.
+        if not self.pieces.exists():
+            raise Http404(_("A newer release has just replaced this one. Look at that."))
         return Bundle.unpack(packed.getvalue())
 
 

@@ -4,6 +4,7 @@ from importlib.metadata import version
 import pytest
 from django.core.exceptions import ValidationError
 from django.db import connection
+from django.http import Http404
 from django.test.utils import CaptureQueriesContext
 
 from apps.core.errors import NameTaken
@@ -130,6 +131,15 @@ def test_a_large_plugin_arrives_whole_and_no_statement_holds_all_of_it(cast):
     assert set(contents) <= {bytes(blob.data) for blob in Blob.objects.all()}
     # Each byte is written as two characters.
     assert max(len(query["sql"]) for query in queries) < 3 * STATEMENT_BYTES
+
+
+def test_a_release_that_is_replaced_while_it_is_read_is_not_found(cast, publish):
+    publish(NEWER)
+    waiting = Release.objects.get(version="2.0.0")
+    publish(TOWN)
+
+    with pytest.raises(Http404, match="newer release"):
+        waiting.unpack()
 
 
 def test_a_name_that_is_taken_is_refused(cast, publish):

@@ -56,7 +56,8 @@ class Migration(migrations.Migration):
         migrations.RunSQL(
             """
             INSERT INTO marketplaces_piece (tenant_id, release_id, start, data)
-            SELECT tenant_id, id, 0, data FROM marketplaces_release
+            SELECT tenant_id, id, start, substring(data FROM start + 1 FOR 4194304)
+            FROM marketplaces_release, generate_series(0, length(data) - 1, 4194304) AS start
             """,
             """
             UPDATE marketplaces_release AS release SET data = (
