@@ -15,6 +15,7 @@ from apps.chat.events import END
 from apps.chat.models import ACTIVE, Checkpoint, Conversation, Status, Turn
 from apps.core.account_data import Arrival, write_record
 from apps.core.errors import Conflict
+from apps.core.models import create_large_rows
 from apps.core.reports import Outcome, Result
 from apps.core.rest import Shape
 from apps.formats.limits import MAX_MESSAGE_BYTES
@@ -48,9 +49,11 @@ def dump_conversations(actor: Actor) -> Iterator[SupportingFile]:
     conversations = access.own_conversations(actor).select_related("profile").order_by("id")
     for number, conversation in enumerate(conversations, start=1):
         turns = list(conversation.turns.order_by("id").values(*TurnRecord().fields))
-        for turn in turns:
-            if turn["status"] in ACTIVE:
-                turn["status"] = Status.INTERRUPTED
+        # One that is under way would stay without its answer, as a later import only adds turns.
+        if turns and turns[-1]["status"] in ACTIVE:
+            turns.pop()
+            if not turns:
+                continue
         record = {
             "title": conversation.title,
             "updated_at": conversation.updated_at,
@@ -123,11 +126,12 @@ class Importer:
 
 def add_past_turns(conversation: Conversation, records: list[dict[str, Any]]) -> list[Turn]:
     """Turns that ended elsewhere, each given by its fields."""
-    turns = Turn.objects.bulk_create(
+    turns = [
         Turn(tenant_id=conversation.tenant_id, conversation=conversation, **record)
         for record in records
-    )
-    Checkpoint.objects.bulk_create(map(_as_events, turns))
+    ]
+    create_large_rows(Turn, turns, lambda turn: len(turn.message + turn.answer + turn.transcript))
+    create_large_rows(Checkpoint, map(_as_events, turns), lambda saved: len(saved.turn.answer))
     return turns
 
 

@@ -17,6 +17,7 @@ from apps.formats.skill import SupportingFile
 MANIFEST = "skillhall.json"
 # Raise it when an older Skillhall would misread the archive. A new folder or field does not.
 VERSION = 1
+BATCH = 200
 
 
 class Manifest(Shape):
@@ -44,7 +45,11 @@ def load(arrival: Arrival, members: Files) -> tuple[int, Iterator[Item]]:
 
     def add() -> Iterator[Item]:
         for part, files in shares:
-            yield from part.load(replace(arrival, actor=reload_actor(arrival.actor)), files)
+            items = part.load(replace(arrival, actor=reload_actor(arrival.actor)), files)
+            for count, item in enumerate(items, start=1):
+                yield item
+                if count % BATCH == 0:
+                    reload_actor(arrival.actor)  # Refuses a revoked token or a suspended account.
         for folder in folders:
             reason = _("This Skillhall cannot import these. Upgrade it, and import again.")
             yield Item(f"{folder}/", "folder", folder, Outcome.REFUSED, reason)

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -36,15 +37,20 @@ class Memories(Part):
 
     def load(self, arrival: Arrival, files: Files) -> Iterator[Item]:
         if arrival.scope == Scope.PERSONAL:
-            add = partial(_add, arrival)
+            add = partial(_add, arrival, Counter())
             yield from load_records(files, MemoryRecord, add, kind="memory", name_field="text")
 
 
-def _add(arrival: Arrival, record: dict[str, Any]) -> Result:
+def _add(arrival: Arrival, previewed: Counter[int], record: dict[str, Any]) -> Result:
+    """`previewed` counts what a dry run would have added, by the profile's id in the archive."""
     profile_id = profiles.resolve(arrival, record["profile"])
     text = services.as_one_line(record["text"])
-    if access.own_memories(arrival.actor).filter(profile=profile_id, text=text).exists():
+    kept = access.own_memories(arrival.actor).filter(profile=profile_id)
+    if kept.filter(text=text).exists():
         return Result(Outcome.UNCHANGED)
-    if not arrival.dry_run:
+    if arrival.dry_run:
+        services.require_room(kept.count() + previewed[record["profile"]["id"]])
+        previewed[record["profile"]["id"]] += 1
+    else:
         services.create_memory(arrival.actor, profile_id=profile_id, text=text)
     return Result(Outcome.CREATED)

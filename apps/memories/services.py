@@ -26,8 +26,7 @@ def create_memory(actor: Actor, *, profile_id: int, text: str) -> Memory:
     kept = access.own_memories(actor).filter(profile=profile)
     if same := kept.filter(text=memory.text).first():
         return same
-    if kept.count() >= MAX_MEMORIES:
-        raise Conflict(_("A profile keeps at most %d memories. Delete one first.") % MAX_MEMORIES)
+    require_room(kept.count())
     memory.save()
     audit.record(actor, "memory.created", memory)
     return memory
@@ -47,6 +46,11 @@ def delete_memory(actor: Actor, memory_id: int) -> None:
     memory = _lock(actor, memory_id)
     audit.record(actor, "memory.deleted", memory)
     memory.delete()
+
+
+def require_room(count: int) -> None:
+    if count >= MAX_MEMORIES:
+        raise Conflict(_("A profile keeps at most %d memories. Delete one first.") % MAX_MEMORIES)
 
 
 def as_one_line(text: str) -> str:

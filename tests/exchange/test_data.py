@@ -6,10 +6,14 @@ import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from apps.accounts.actors import Suspended
 from apps.accounts.models import Account, AuditEntry
+from apps.accounts.services.accounts import update_account
 from apps.chat.models import Conversation, Turn
-from apps.core.account_data import Part, parts
+from apps.core.account_data import Arrival, Part, parts
 from apps.core.row_security import tenant_scope
+from apps.exchange import data_archive
+from apps.formats.sources import open_archive
 from apps.profiles.models import Profile, Reservation, Usage
 from apps.profiles.services.profiles import create_profile
 from tests.exchange.test_export import FILES, content, import_bytes
@@ -17,7 +21,7 @@ from tests.exchange.waiting import ASYNC, finish
 from tests.formats.uploads import make_zip
 from tests.support.cast import Api
 from tests.support.chat import Chat
-from tests.support.model_server import Say
+from tests.support.model_server import Hold, Say
 
 # They outlive the account: the tenant's usage, counted or still under way, and its log.
 STAY = {Usage, Reservation, AuditEntry}
@@ -191,6 +195,48 @@ def test_an_archive_is_believed_no_further_than_a_request(cast):
     assert (turn.transcript, turn.setup, turn.conversation.account_id) == ("", "", cast.member.id)
     assert (turn.conversation.profile.name, turn.conversation.profile.model) == ("Gone", "small")
     assert cast.member.api.results("connections/") == []
+
+
+def test_a_turn_that_is_under_way_comes_with_the_next_export(cast, model):
+    chat = Chat.of(cast.member, cast.member.add_profile(model))
+    chat.say()
+    model.script(hold := Hold("Half", then=" and half"))
+    turn_id = chat.start()
+    outcomes(cast.colleague, export(cast.member))
+    hold.release()
+    chat.finish(turn_id)
+
+    outcomes(cast.colleague, export(cast.member))
+
+    moved = Turn.objects.filter(conversation__account=cast.colleague.id).order_by("id")
+    assert [turn.answer for turn in moved] == ["OK", "Half and half"]
+
+
+def test_an_import_stops_within_a_batch_of_a_suspension(cast, monkeypatch):
+    monkeypatch.setattr(data_archive, "BATCH", 1)
+    data = archive_of(CONVERSATION, CONVERSATION | {"turns": [TURN | {"message": "Later"}]})
+    with open_archive(io.BytesIO(data)) as members:
+        _total, items = data_archive.load(Arrival(cast.member.actor, "personal"), members)
+        next(items)
+        update_account(cast.owner.actor, cast.member.id, suspended=True)
+
+        with pytest.raises(Suspended):
+            next(items)
+
+    assert Conversation.objects.count() == 1
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_memories_past_the_limit_are_refused_in_a_preview_too(cast, monkeypatch, dry_run):
+    monkeypatch.setattr("apps.memories.services.MAX_MEMORIES", 1)
+    records = {
+        f"memories/{n}.json": json.dumps({"profile": CONVERSATION["profile"], "text": f"Fact {n}"})
+        for n in range(2)
+    }
+
+    found = outcomes(cast.member, make_zip(MANIFEST | records), dry_run=dry_run)
+
+    assert found == [("memory", "created"), ("memory", "refused")]
 
 
 def test_a_conversation_that_went_on_in_both_places_is_left_as_it_is(cast):
