@@ -115,6 +115,7 @@ def _require_news(actor: Actor, draft: Skill, neighbors: _Neighbors) -> None:
     newer = others.filter(change__gt=neighbors.as_of).order_by("-change")[:_COMPARED]
     checks.require_new(draft, [*others.filter(id__in=neighbors.ids), *newer])
     undone = own_lessons(actor).filter(is_undone=True, revision__skill__deleted_at__isnull=False)
+    undone = undone.order_by("-revision__skill__deleted_at")
     if twin := find_twin(draft, [lesson.revision for lesson in undone[:_COMPARED]]):
         raise ValidationError(_("It says nearly the same as %s, which you undid.") % twin.name)
 
