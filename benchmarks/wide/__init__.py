@@ -9,7 +9,7 @@ from django.conf import settings
 
 from benchmarks.timing import Figure
 from tests.support.installation import Installation
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, Say
 
 
 def measure(installation: Installation, model: ModelServer, repeats: int) -> Iterator[Figure]:
@@ -19,6 +19,7 @@ def measure(installation: Installation, model: ModelServer, repeats: int) -> Ite
     settings.ALLOWED_HOSTS.append("testserver")  # As Django's test client calls itself.
     from benchmarks.wide import calls, comparing, routes, tenants
 
+    model.default = Say("OK")  # An earlier part may have left its own.
     both = tenants.build(installation, model)
     operations = [*routes.operations(), *calls.operations(installation)]
     gc.freeze()  # Going through all that was built would add a pause to some timings.
