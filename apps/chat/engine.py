@@ -31,8 +31,12 @@ from apps.chat.windows import Window
 from apps.core import hooks
 from apps.core.tools import offered_tools
 from apps.profiles.access import get_speakers, get_usable_profile
-from apps.profiles.llm import history
+from apps.profiles.llm import client, history
 from apps.profiles.models import Profile, Purpose
+
+
+def warm_up() -> None:
+    client.warm_up()
 
 
 def run_turn(turn_id: int) -> None:

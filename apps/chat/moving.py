@@ -130,9 +130,13 @@ def add_past_turns(conversation: Conversation, records: list[dict[str, Any]]) ->
         Turn(tenant_id=conversation.tenant_id, conversation=conversation, **record)
         for record in records
     ]
-    create_large_rows(Turn, turns, lambda turn: len(turn.message + turn.answer + turn.transcript))
+    create_large_rows(Turn, turns, _text_size)
     create_large_rows(Checkpoint, map(_as_events, turns), lambda saved: len(saved.turn.answer))
     return turns
+
+
+def _text_size(turn: Turn) -> int:
+    return len(turn.message) + len(turn.answer) + len(turn.transcript)
 
 
 def _as_events(turn: Turn) -> Checkpoint:

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from importlib import import_module
 from typing import Any
 
 from celery import shared_task, signals
@@ -19,8 +18,9 @@ SILENCE = timedelta(seconds=25)
 def warm_up(sender: Any, **kwargs: Any) -> None:
     """Loads the model client now, and not during someone's first turn."""
     if "turns" in sender.options.get("queues", ()):
-        import_module("apps.chat.engine")
-        import_module("apps.profiles.llm.client").warm_up()
+        from apps.chat import engine
+
+        engine.warm_up()
 
 
 @shared_task

@@ -195,7 +195,8 @@ def test_mail_that_the_queue_lost_is_sent_by_the_sweep(cast, mailbox, monkeypatc
     tasks.send_lost_invitations()
 
     # The sweep also finds what other tests have left.
-    assert [message["To"] for message in mailbox.messages].count(address(cast)) == 1
+    own = [message["To"] for message in mailbox.messages if cast.slug in message["To"]]
+    assert own == [address(cast)]
 
 
 def test_inviting_someone_again_adds_teams_and_keeps_their_link(cast):
